@@ -1,0 +1,90 @@
+# The workflow, for developers and CI alike. build and run need only Go.
+
+GOLANGCI_LINT_VERSION := v2.16.0
+GOVULNCHECK_VERSION := v1.11.0
+
+# One setting for the build, the linters and the programs that tests build, so
+# that they share compiled packages. Only the race detector needs cgo.
+export CGO_ENABLED := 0
+
+PANEL := gateway/panel
+NPM := npm --prefix $(PANEL)
+NODE_MODULES := $(PANEL)/node_modules/.package-lock.json
+# Named after the Go release too: it cannot read code newer than its compiler.
+GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)-$(shell go env GOVERSION)
+HAVE_CC = $(shell command -v $(firstword $(shell go env CC)))
+
+.PHONY: build run fixture test test-go test-panel test-agents chromium \
+	lint lint-go lint-panel fmt panel check-panel cross audit
+
+build:
+	go build -o turnlog ./cmd/turnlog
+
+run: build
+	./turnlog serve
+
+fixture:
+	go build -o bin/fixture ./cmd/fixture
+
+test: test-go test-panel
+
+# The ACP schema and a real ACP client come from the panel's packages.
+test-go: $(NODE_MODULES)
+	$(if $(HAVE_CC),CGO_ENABLED=1 go test -race,go test) ./...
+
+test-panel: $(NODE_MODULES) build fixture chromium
+	$(NPM) test
+	TURNLOG_BIN="$(CURDIR)/turnlog" TURNLOG_FIXTURE="$(CURDIR)/bin/fixture" $(NPM) run e2e
+
+test-agents: $(NODE_MODULES)
+	go test -tags agents -run TestRealAgents -count=1 -v -timeout 90m ./cmd/turnlog/...
+
+chromium:
+	@command -v chromium >/dev/null && exit; \
+	[ "$$(id -u)" = 0 ] || sudo="sudo -n"; \
+	command -v apt-get >/dev/null && $$sudo apt-get update -qq && \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null || { \
+		echo "The panel's tests need chromium on PATH, and it could not be installed." >&2; \
+		echo "Install it (Debian: sudo apt-get install chromium), or run make test-go." >&2; \
+		exit 1; }
+
+lint: lint-go lint-panel
+
+lint-go: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run
+
+lint-panel: $(NODE_MODULES)
+	$(NPM) run lint
+	$(NPM) run typecheck
+
+fmt: $(GOLANGCI_LINT) $(NODE_MODULES)
+	$(GOLANGCI_LINT) fmt
+	$(NPM) run fmt
+
+panel: $(NODE_MODULES)
+	$(NPM) run build
+
+check-panel: panel
+	@changed=$$(git status --porcelain -- $(PANEL)/dist) && [ -z "$$changed" ] || { \
+		echo "$$changed" >&2; \
+		echo "The committed panel build is stale. It has just been rebuilt: commit $(PANEL)/dist." >&2; \
+		exit 1; }
+
+# Nothing built here is run, so optimising SQLite twice more would be wasted.
+UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
+cross:
+	GOOS=darwin GOARCH=arm64 go build $(UNOPTIMISED) ./...
+	GOOS=darwin GOARCH=arm64 go vet $(UNOPTIMISED) ./...
+	GOOS=windows GOARCH=amd64 go build $(UNOPTIMISED) ./...
+	GOOS=windows GOARCH=amd64 go vet $(UNOPTIMISED) ./...
+
+audit:
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) ./...
+	$(NPM) audit
+
+$(NODE_MODULES): $(PANEL)/package.json $(PANEL)/package-lock.json
+	$(NPM) ci --no-audit --no-fund
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	mv bin/golangci-lint $@
