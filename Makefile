@@ -6,6 +6,8 @@ GOVULNCHECK_VERSION := v1.11.0
 # One setting for the build, the linters and the programs that tests build, so
 # that they share compiled packages. Only the race detector needs cgo.
 export CGO_ENABLED := 0
+# Otherwise each subprocess of a race-enabled test lingers for a second.
+export GORACE := atexit_sleep_ms=0
 
 PANEL := gateway/panel
 NPM := npm --prefix $(PANEL)
