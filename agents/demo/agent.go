@@ -14,7 +14,7 @@ import (
 // Run serves ACP on in and out until in ends or ctx is done. Either is a normal
 // stop. The caller closes in, which releases the goroutine that reads it.
 func Run(ctx context.Context, in io.Reader, out io.Writer) error {
-	return serve(ctx, in, out, 20*time.Millisecond)
+	return serve(ctx, in, out, 27*time.Millisecond)
 }
 
 // serve is Run with the pause between two streamed chunks.
