@@ -122,6 +122,9 @@ func (p *Process) Note(line []byte) { p.tail.note(line) }
 // tree has exited. Each step is taken only if the one before was not enough,
 // and a done ctx skips to the last. It fails if a process outlives SIGKILL.
 func (p *Process) Stop(ctx context.Context) error {
+	if ctx.Err() != nil {
+		p.hurryUp()
+	}
 	defer context.AfterFunc(ctx, p.hurryUp)()
 	p.beginStop()
 	<-p.stopped

@@ -2,6 +2,7 @@ package process
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -71,8 +72,11 @@ func processTable() ([]status, error) {
 	var table []status
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if p, err := inspect(pid); err == nil {
+			switch p, err := inspect(pid); {
+			case err == nil:
 				table = append(table, p)
+			case errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE):
+				return nil, err // unlike other errors, no sign that it is gone
 			}
 		}
 	}

@@ -108,8 +108,7 @@ func (*tree) wait(cmd *exec.Cmd) Exit {
 func (t *tree) survey() (empty bool) {
 	table, err := processTable()
 	if err != nil {
-		// As when descriptors have run out. The known members can still be ended.
-		return false
+		return false // the next round looks again
 	}
 	var found []status
 	dependants := map[int][]status{} // by the pid of their parent or session leader
