@@ -75,10 +75,7 @@ func (c *Catalog) Install(ctx context.Context, id string, progress func(domain.I
 			s.Installed[a.ID] = in
 		}
 		s.Deleted = slices.DeleteFunc(s.Deleted, func(id string) bool { return id == a.ID })
-		all := c.profiles(s)
-		if !slices.ContainsFunc(all, func(p domain.Profile) bool { return p.ID == a.ID || p.AgentID == a.ID && !p.Custom }) ||
-			indexOf(all, a.ID) >= 0 && indexOf(s.Profiles, a.ID) < 0 {
-			// A profile that comes from PATH is saved, so that it no longer depends on it.
+		if !slices.ContainsFunc(s.Profiles, func(p domain.Profile) bool { return p.ID == a.ID || p.AgentID == a.ID && !p.Custom }) {
 			s.Profiles = append(s.Profiles, a.profile())
 		}
 		return nil

@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	maxRegistryBytes = 8 << 20
-	registryMaxAge   = 24 * time.Hour
-	registryTimeout  = 5 * time.Second
+	maxRegistryBytes  = 8 << 20
+	maxRegistryAgents = 2000
+	registryMaxAge    = 24 * time.Hour
+	registryTimeout   = 5 * time.Second
 	// registryRetry keeps a machine that is offline from waiting at every listing.
 	registryRetry = 5 * time.Minute
 )
@@ -142,8 +143,6 @@ func parseRegistry(data []byte, base *url.URL) ([]agent, error) {
 	}
 	return agents, nil
 }
-
-const maxRegistryAgents = 5000
 
 // An id becomes a folder's name and a package a command's argument. Neither
 // may pass for a path, an option or the syntax of a shell.
