@@ -51,9 +51,10 @@ func statusOf(info *unix.KinfoProc) status {
 		session, _ = unix.Getsid(pid)
 	}
 	return status{
-		identity: identity{Pid: pid, Started: fmt.Sprintf("%d.%06d", started.Sec, started.Usec)},
-		parent:   int(info.Eproc.Ppid),
-		session:  session,
-		zombie:   info.Proc.P_stat == stateZombie,
+		Pid:     pid,
+		Started: fmt.Sprintf("%d.%06d", started.Sec, started.Usec),
+		parent:  int(info.Eproc.Ppid),
+		session: session,
+		zombie:  info.Proc.P_stat == stateZombie,
 	}
 }

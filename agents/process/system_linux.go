@@ -56,7 +56,7 @@ func inspect(pid int) (status, error) {
 	if len(fields) <= started {
 		return status{}, fmt.Errorf("/proc/%d/stat is cut short", pid)
 	}
-	p := status{identity: identity{Pid: pid, Started: bootID() + "/" + fields[started]}}
+	p := status{Pid: pid, Started: bootID() + "/" + fields[started]}
 	p.parent, _ = strconv.Atoi(fields[parent])
 	p.session, _ = strconv.Atoi(fields[session])
 	// The state is the main thread's; the others can outlive it.
