@@ -1,0 +1,94 @@
+import { X } from "lucide-preact";
+import { AgentsPage } from "./agents/agents-page";
+import { ProfilePage } from "./agents/profile-page";
+import { RulesPage } from "./agents/rules-page";
+import { SessionPage } from "./conversation/session-page";
+import { ImportPage } from "./history/import-page";
+import { SearchPage } from "./history/search-page";
+import { NewSessionPage } from "./sessions/new-session-page";
+import { PairingPage } from "./sessions/pairing-page";
+import { Sidebar } from "./sessions/sidebar";
+import { navigate, route } from "./state/route";
+import { server, storage } from "./state/server";
+import { sessions, sessionsLoaded } from "./state/sessions";
+import { toast } from "./state/toasts";
+import { IconButton } from "./ui/controls";
+import { dialog } from "./ui/dialog";
+import { useShortcut } from "./ui/hooks";
+
+export function App() {
+  useShortcut("N", () => navigate("#/new"));
+  useShortcut("K", () => navigate("#/search"));
+  const status = server.status.value;
+  const neverReached = status === "offline" && !server.epoch.value;
+  if (status === "unpaired" || status === "refused" || neverReached) return <PairingPage />;
+  // A narrow window has room for the list or a page. With no session yet, the page is the more useful.
+  const { page } = route.value;
+  const showsList = page === "sessions" || (!page && (sessions.value.length > 0 || !sessionsLoaded.value));
+  return (
+    <div class="app" data-shows={showsList ? "list" : "page"}>
+      <Banners />
+      <Sidebar />
+      <main>
+        <Page />
+      </main>
+      {dialog.value}
+      <Toast />
+    </div>
+  );
+}
+
+function Page() {
+  const { page, id } = route.value;
+  switch (page) {
+    case "s":
+      return <SessionPage key={id} id={id} />;
+    case "agents":
+      return id ? <ProfilePage key={id} id={id} /> : <AgentsPage />;
+    case "search":
+      return <SearchPage />;
+    case "import":
+      return <ImportPage />;
+    case "rules":
+      return <RulesPage />;
+    default:
+      return <NewSessionPage />;
+  }
+}
+
+function Banners() {
+  return (
+    <div class="banners" role="status">
+      {server.status.value === "offline" && (
+        <p>
+          <strong>Offline.</strong> Reconnecting to turnlog…
+          <button type="button" class="text-button" onClick={() => server.retryNow()}>
+            Try now
+          </button>
+        </p>
+      )}
+      {!storage.value.ok && (
+        <p>
+          <strong>The log cannot be written.</strong> {storage.value.message}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Toast() {
+  const shown = toast.value;
+  const dismiss = () => {
+    toast.value = undefined;
+  };
+  return (
+    <div class="toasts" aria-live="polite">
+      {shown && (
+        <div class="toast" data-error={shown.isError}>
+          <span>{shown.text}</span>
+          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,3 @@
+export const composerId = "prompt";
+
+export const focusComposer = () => document.getElementById(composerId)?.focus();

@@ -1,0 +1,42 @@
+import type { Decision, FileDiff, ToolContent } from "../protocol/types";
+
+export const diffsOf = (content: ToolContent[] = []) =>
+  content.filter((part): part is FileDiff => part.type === "diff");
+
+/** A member of a tool's raw input or output, whose shape is the agent's own. */
+export const member = (raw: unknown, name: string) => (raw as Record<string, unknown> | undefined)?.[name];
+
+const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+/** Writes arguments as a shell would need them, so that their boundaries show. */
+export const commandLine = (words: unknown[]) => words.map((word) => quote(String(word))).join(" ");
+
+/** The command in a tool's raw input, where the agent gives one. */
+export function commandOf(input: unknown) {
+  const command = member(input, "command") ?? member(input, "cmd");
+  if (Array.isArray(command)) return commandLine(command);
+  if (typeof command !== "string") return undefined;
+  const args = member(input, "args");
+  return Array.isArray(args) && args.length ? `${command} ${commandLine(args)}` : command;
+}
+
+/** Agents wrap output in a Markdown fence for clients that render it; here it is preformatted already. */
+export function unfence(text: string) {
+  const opening = /^\s*(`{3,})[\w-]*\n/.exec(text);
+  if (!opening) return text;
+  const body = text.slice(opening[0].length).trimEnd();
+  const closing = body.indexOf(`\n${opening[1]}`);
+  if (closing < 0) return body;
+  return closing + 1 + (opening[1]?.length ?? 0) === body.length ? body.slice(0, closing) : text;
+}
+
+const deciders: Record<string, string> = { user: "you", rule: "a rule", timeout: "the timeout", host: "turnlog" };
+
+export const wasAllowed = ({ kind }: Decision) => kind?.startsWith("allow") ?? false;
+
+export function describeDecision(decision: Decision) {
+  const rejected = decision.kind?.startsWith("reject");
+  const otherwise = decision.outcome === "cancelled" ? "Cancelled" : "Answered";
+  const verb = wasAllowed(decision) ? "Allowed" : rejected ? "Rejected" : otherwise;
+  return `${verb} by ${deciders[decision.by] ?? decision.by}`;
+}

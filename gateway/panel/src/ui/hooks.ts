@@ -1,0 +1,58 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { toFailure } from "../protocol/connection";
+import type { Failure } from "../protocol/types";
+import { server } from "../state/server";
+
+/** Runs `load` whenever `inputs` change, keeping the previous value meanwhile. A late answer is dropped. */
+export function useLoaded<T>(load: () => Promise<T> | undefined, inputs: unknown[]) {
+  const [state, setState] = useState<{ value?: T; failure?: Failure }>({});
+  const [round, setRound] = useState(0);
+  useEffect(() => {
+    let current = true;
+    load()?.then(
+      (value) => current && setState({ value }),
+      (error) => current && setState({ failure: toFailure(error) }),
+    );
+    return () => {
+      current = false;
+    };
+  }, [...inputs, round]);
+  return { ...state, reload: () => setRound((last) => last + 1) };
+}
+
+/** `useLoaded` for calls to the server, which are made again after a reconnect. */
+export function useQuery<T>(load: () => Promise<T> | undefined, inputs: unknown[]) {
+  return useLoaded(load, [...inputs, server.epoch.value]);
+}
+
+/** Runs one user action at a time, and keeps its failure for showing in place. */
+export function useAction() {
+  const [state, setState] = useState<{ busy?: boolean; failure?: Failure }>({});
+  const running = useRef(false);
+  async function run(action: () => Promise<unknown>) {
+    if (running.current) return;
+    running.current = true;
+    setState({ busy: true });
+    try {
+      await action();
+      setState({});
+    } catch (error) {
+      setState({ failure: toFailure(error) });
+    }
+    running.current = false;
+  }
+  return { ...state, run };
+}
+
+/** Calls `listener` for Alt and a letter, by the key's position, since on a Mac Alt changes the character. */
+export function useShortcut(letter: string, listener: () => void) {
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      if (!event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.code !== `Key${letter}`) return;
+      event.preventDefault();
+      listener();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [letter, listener]);
+}
