@@ -7,6 +7,8 @@ type Binding struct {
 	AgentID      string        `json:"agentId,omitzero"`
 	ACPSessionID string        `json:"acpSessionId,omitzero"`
 	Capabilities *Capabilities `json:"capabilities,omitzero"`
+	// Cwd changes only when an import's folder is not on this machine, or in a fork.
+	Cwd string `json:"cwd,omitzero"`
 	// Environment is a short digest of the variables that a client brought, or
 	// empty for the server's own.
 	Environment string `json:"environment,omitzero"`
@@ -26,7 +28,6 @@ func BindingOf(e Event) (Binding, bool) {
 // SessionCreated is every session's first event.
 type SessionCreated struct {
 	Binding
-	Cwd string `json:"cwd,omitzero"`
 	// MCPServers holds names only: their variables and headers are secrets.
 	MCPServers   []string `json:"mcpServers,omitempty"`
 	Name         string   `json:"name,omitzero"`

@@ -20,6 +20,7 @@ type Session struct {
 	Binding       Binding
 	Cwd           string
 	Closed        bool
+	Imported      bool
 	// HasHistory is true once there is a message that an agent should know of.
 	HasHistory bool
 	// NeedsContext is true while the bound agent session has yet to get the transcript.
@@ -104,7 +105,7 @@ func (s *Session) Evolve(event Event) {
 	case ElicitationOutcome:
 		s.closeQuestion(e.RequestID)
 	case SessionCreated:
-		s.Cwd = e.Cwd
+		s.Imported = e.ImportedFrom != ""
 		s.bind(e.Binding)
 	case SessionResumed:
 		s.bind(e.Binding)
@@ -140,7 +141,7 @@ func (s *Session) ExpectsSilence() bool {
 func (s *Session) bind(b Binding) {
 	b.ProfileID = cmp.Or(b.ProfileID, s.Binding.ProfileID)
 	b.AgentID = cmp.Or(b.AgentID, s.Binding.AgentID)
-	s.Binding, s.Closed = b, false
+	s.Binding, s.Cwd, s.Closed = b, cmp.Or(b.Cwd, s.Cwd), false
 }
 
 func (s *Session) hear() {

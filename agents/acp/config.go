@@ -1,0 +1,180 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"slices"
+	"strings"
+
+	"turnlog/agents/jsonrpc"
+	"turnlog/domain"
+)
+
+// configOptions is a session's settings as one list. An agent may give modes
+// and models in their older, separate forms; those become options too.
+type configOptions struct {
+	Native []domain.ConfigOption `json:"configOptions"`
+	Modes  *struct {
+		Current   string   `json:"currentModeId"`
+		Available []choice `json:"availableModes"`
+	} `json:"modes"`
+	Models *struct {
+		Current   string   `json:"currentModelId"`
+		Available []choice `json:"availableModels"`
+	} `json:"models"`
+}
+
+// choice is a mode, a model, an option's value, or a group of values.
+type choice struct {
+	ID          string   `json:"id,omitzero"`
+	ModelID     string   `json:"modelId,omitzero"`
+	Value       string   `json:"value"`
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitzero"`
+	Options     []choice `json:"options,omitzero"`
+}
+
+func (o *configOptions) nativeIndex(category string) int {
+	return slices.IndexFunc(o.Native, func(option domain.ConfigOption) bool { return cmp.Or(option.Category, option.ID) == category })
+}
+
+func (o *configOptions) all() []domain.ConfigOption {
+	all := slices.Clone(o.Native)
+	if o.Modes != nil && o.nativeIndex("mode") < 0 {
+		all = append(all, selectOption("mode", "Mode", o.Modes.Current, o.Modes.Available))
+	}
+	if o.Models != nil && o.nativeIndex("model") < 0 {
+		all = append(all, selectOption("model", "Model", o.Models.Current, o.Models.Available))
+	}
+	return all
+}
+
+func selectOption(id, name, current string, available []choice) domain.ConfigOption {
+	choices := []choice{}
+	for _, c := range available {
+		choices = append(choices, choice{Value: cmp.Or(c.ID, c.ModelID), Name: c.Name, Description: c.Description})
+	}
+	return domain.ConfigOption{ID: id, Name: name, Category: id, Type: "select", CurrentValue: current, Rest: encodeObject(object{"options": choices})}
+}
+
+// update applies a current_mode_update or a config_option_update.
+func (o *configOptions) update(update jsontext.Value) (domain.Event, bool) {
+	f, rest, ok := fields[struct {
+		Mode    string                `json:"currentModeId"`
+		Options []domain.ConfigOption `json:"configOptions"`
+	}](update)
+	switch {
+	case ok && f.Options != nil:
+		o.Native = f.Options
+	case ok && f.Mode != "":
+		o.setMode(f.Mode)
+	default:
+		return nil, false
+	}
+	return domain.Config{Options: o.all(), Extensions: rest}, true
+}
+
+func (o *configOptions) setMode(mode string) {
+	if i := o.nativeIndex("mode"); i >= 0 {
+		o.Native[i].CurrentValue = mode
+		return
+	}
+	if o.Modes == nil {
+		_ = json.Unmarshal(encodeObject(object{"modes": object{"availableModes": []choice{{ID: mode, Name: mode}}}}), o)
+	}
+	o.Modes.Current = mode
+}
+
+// Options returns the session's settings as they stand.
+func (s *Session) Options() []domain.ConfigOption {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.options.all()
+}
+
+// SetOption changes one setting, by whichever call the agent has for it. The
+// listener gets the new list before SetOption returns.
+func (s *Session) SetOption(ctx context.Context, id string, value any) error {
+	s.mu.Lock()
+	all := s.options.all()
+	i := slices.IndexFunc(all, func(option domain.ConfigOption) bool { return option.ID == id })
+	native := i < len(s.options.Native)
+	s.mu.Unlock()
+	if i < 0 {
+		return s.conn.unsupported("an option named " + id)
+	}
+	if err := checkValue(all[i], value); err != nil {
+		return err
+	}
+	method, params := "session/set_config_option", object{"sessionId": s.id, "configId": id, "value": value}
+	if _, isBool := value.(bool); isBool {
+		params["type"] = "boolean"
+	} else if !native {
+		method, params = "session/set_"+id, object{"sessionId": s.id, id + "Id": value}
+	}
+	s.setting.Add(1)
+	defer s.setting.Add(-1)
+	return s.conn.call(ctx, method, params, func(result jsontext.Value) error {
+		var answer configOptions
+		// The agent has made the change, whatever else its answer holds.
+		_ = jsonrpc.Into(&answer)(result)
+		s.changeOptions(func(o *configOptions) { o.accept(id, value, answer.Native) })
+		return nil
+	})
+}
+
+// accept records a change that the agent agreed to. Its own list wins, if it sent one.
+func (o *configOptions) accept(id string, value any, listed []domain.ConfigOption) {
+	text, _ := value.(string)
+	switch i := slices.IndexFunc(o.Native, func(option domain.ConfigOption) bool { return option.ID == id }); {
+	case i >= 0 && len(listed) > 0:
+		o.Native = listed
+	case i >= 0:
+		o.Native[i].CurrentValue = value
+	case id == "mode":
+		o.setMode(text)
+	case id == "model" && o.Models != nil:
+		o.Models.Current = text
+	}
+}
+
+func checkValue(option domain.ConfigOption, value any) error {
+	if option.Type == "boolean" {
+		if _, ok := value.(bool); !ok {
+			return domain.Errorf(domain.InvalidParams, "the option %s takes true or false", option.ID)
+		}
+		return nil
+	}
+	values := choicesOf(option)
+	if text, ok := value.(string); !ok || (len(values) > 0 && !slices.Contains(values, text)) {
+		return domain.Errorf(domain.InvalidParams, "%v is no value of the option %s; choose one of: %s", value, option.ID, strings.Join(values, ", "))
+	}
+	return nil
+}
+
+func (c choice) values() (values []string) {
+	for _, inner := range c.Options {
+		if inner.Options == nil {
+			values = append(values, inner.Value)
+		}
+		values = append(values, inner.values()...)
+	}
+	return values
+}
+
+// offersNoModel reports whether the agent lists models, and that list is empty.
+func (o *configOptions) offersNoModel() bool {
+	i := o.nativeIndex("model")
+	if i < 0 {
+		return o.Models != nil && len(o.Models.Available) == 0
+	}
+	return len(choicesOf(o.Native[i])) == 0
+}
+
+func choicesOf(option domain.ConfigOption) []string {
+	var listed choice
+	_ = json.Unmarshal(option.Rest, &listed, domain.Lenient)
+	return listed.values()
+}
