@@ -14,7 +14,9 @@ import { sessions, sessionsLoaded } from "./state/sessions";
 import { toast } from "./state/toasts";
 import { IconButton } from "./ui/controls";
 import { dialog } from "./ui/dialog";
+import { Contained, Notice } from "./ui/failure";
 import { useShortcut } from "./ui/hooks";
+import { Page } from "./ui/page";
 
 export function App() {
   useShortcut("N", () => navigate("#/new"));
@@ -23,14 +25,16 @@ export function App() {
   const neverReached = status === "offline" && !server.epoch.value;
   if (status === "unpaired" || status === "refused" || neverReached) return <PairingPage />;
   // A narrow window has room for the list or a page. With no session yet, the page is the more useful.
-  const { page } = route.value;
+  const { page, id } = route.value;
   const showsList = page === "sessions" || (!page && (sessions.value.length > 0 || !sessionsLoaded.value));
   return (
     <div class="app" data-shows={showsList ? "list" : "page"}>
       <Banners />
       <Sidebar />
       <main>
-        <Page />
+        <Contained key={`${page}/${id}`} fallback={() => <BrokenPage />}>
+          <RoutedPage />
+        </Contained>
       </main>
       {dialog.value}
       <Toast />
@@ -38,13 +42,13 @@ export function App() {
   );
 }
 
-function Page() {
+function RoutedPage() {
   const { page, id } = route.value;
   switch (page) {
     case "s":
-      return <SessionPage key={id} id={id} />;
+      return <SessionPage id={id} />;
     case "agents":
-      return id ? <ProfilePage key={id} id={id} /> : <AgentsPage />;
+      return id ? <ProfilePage id={id} /> : <AgentsPage />;
     case "search":
       return <SearchPage />;
     case "import":
@@ -54,6 +58,16 @@ function Page() {
     default:
       return <NewSessionPage />;
   }
+}
+
+function BrokenPage() {
+  return (
+    <Page title="Something went wrong">
+      <Notice severity="error">
+        This page could not be drawn. Nothing is lost: reload it, or read the session with turnlog show.
+      </Notice>
+    </Page>
+  );
 }
 
 function Banners() {

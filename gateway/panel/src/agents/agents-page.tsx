@@ -19,7 +19,7 @@ export function AgentsPage() {
   useEffect(() => void loadProfiles().catch(ignore), []);
 
   const entries = catalog.value ?? [];
-  const offered = entries.filter(({ source }) => source !== "custom" && source !== "builtin");
+  const offered = entries.filter(({ id, source }) => source !== "custom" && id !== "demo");
   const matching = offered.filter(({ name, description }) =>
     `${name} ${description}`.toLowerCase().includes(filter.trim().toLowerCase()),
   );
@@ -57,7 +57,7 @@ export function AgentsPage() {
       </ul>
 
       <div class="section-head">
-        <h2>Registry</h2>
+        <h2>Agents to install</h2>
         <IconButton icon={RefreshCw} label="Refresh the registry" aria-disabled={refreshing.busy} onClick={refresh} />
       </div>
       <FailureNotice failure={catalog.failure ?? refreshing.failure} />

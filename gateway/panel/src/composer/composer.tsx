@@ -49,7 +49,8 @@ export function Composer({ session, draft }: { session: LiveSession; draft: Draf
     if (suggestions.handleKey(event)) event.preventDefault();
     else if (event.key === "Enter" && !event.shiftKey) {
       event.preventDefault();
-      send().catch(report);
+      // A key that is still down from answering a card must not send the draft.
+      if (!event.repeat) send().catch(report);
     }
   }
 

@@ -18,7 +18,7 @@ const listId = "suggestions";
 function matchingCommands(commands: Command[], query: string): Suggestion[] {
   const position = ({ name }: Command) => name.toLowerCase().indexOf(query.toLowerCase());
   return commands
-    .filter((command) => position(command) >= 0)
+    .filter((command) => typeof command?.name === "string" && position(command) >= 0)
     .sort((a, b) => position(a) - position(b))
     .map(({ name, description, input }) => ({
       insert: `/${name}`,

@@ -18,11 +18,22 @@ export class Fold {
   }
 
   apply(logged: Logged) {
-    if (this.state.turn.state === "idle") this.#beforeTurn = logged.seq;
+    const isInTurn = this.state.turn.state !== "idle";
+    if (!isInTurn) this.#beforeTurn = logged.seq;
     this.timeline.apply(logged);
-    this.state = foldState(this.state, logged, (id) => {
-      const call = this.timeline.toolCalls.get(id);
-      return !!call && call.seq > this.#beforeTurn && !isFinished(call.status);
-    });
+    this.state = foldState(this.state, logged);
+    const { event } = logged;
+    if (isInTurn && event.type === "tool_call") {
+      this.state = { ...this.state, activeToolCalls: this.#activeAfter(event.toolCallId, event.status) };
+    }
+  }
+
+  #activeAfter(id: string, status?: string) {
+    const active = this.state.activeToolCalls;
+    const { toolCalls } = this.timeline;
+    if (isFinished(status ?? toolCalls.get(id)?.status)) return active.filter((other) => other !== id);
+    const began = (id: string) => toolCalls.get(id)?.seq ?? 0;
+    if (active.includes(id) || began(id) <= this.#beforeTurn) return active;
+    return [...active, id].sort((a, b) => began(a) - began(b));
   }
 }

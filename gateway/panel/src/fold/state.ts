@@ -18,16 +18,12 @@ export const initialState: SessionState = {
 const finishedStatuses = new Set(["completed", "failed", "cancelled", "unfinished"]);
 export const isFinished = (status = "pending") => finishedStatuses.has(status);
 
-/** Returns the state after one event. `beganInTurn` says whether a tool call's first event lies in the open turn. */
-export function foldState(state: SessionState, logged: Logged, beganInTurn: (id: string) => boolean): SessionState {
-  return { ...state, seq: logged.seq, at: logged.at, ...changes(state, logged, beganInTurn) };
+/** Returns the state after one event, except for which calls are active: that takes the timeline too. */
+export function foldState(state: SessionState, logged: Logged): SessionState {
+  return { ...state, seq: logged.seq, at: logged.at, ...changes(state, logged) };
 }
 
-function changes(
-  state: SessionState,
-  { seq, event }: Logged,
-  beganInTurn: (id: string) => boolean,
-): Partial<SessionState> | false {
+function changes(state: SessionState, { seq, event }: Logged): Partial<SessionState> | false {
   switch (event.type) {
     case "session_created":
     case "session_resumed":
@@ -39,12 +35,6 @@ function changes(
         turn: { state: event.state, stopReason: event.stopReason },
         activeToolCalls: event.state === "idle" ? [] : state.activeToolCalls,
       };
-    case "tool_call": {
-      const id = event.toolCallId;
-      if (isFinished(event.status)) return { activeToolCalls: state.activeToolCalls.filter((other) => other !== id) };
-      const opens = state.turn.state !== "idle" && !state.activeToolCalls.includes(id) && beganInTurn(id);
-      return opens && { activeToolCalls: [...state.activeToolCalls, id] };
-    }
     case "message":
       return !!event.queueId && { queue: state.queue.filter(({ queueId }) => queueId !== event.queueId) };
     case "queued_prompt": {

@@ -1,0 +1,21 @@
+import { defineConfig } from "@playwright/test";
+
+export default defineConfig({
+  testDir: "e2e",
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  forbidOnly: true,
+  reporter: "list",
+  use: {
+    viewport: { width: 1100, height: 760 },
+    locale: "en-US",
+    timezoneId: "UTC",
+    launchOptions: { executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] },
+  },
+  workers: 2,
+  projects: [
+    { name: "e2e", testMatch: "*.spec.ts", fullyParallel: true },
+    { name: "bench", testMatch: "bench.ts", timeout: 600_000 },
+    { name: "screenshots", testMatch: "screenshots.ts", timeout: 600_000, use: { deviceScaleFactor: 2 } },
+  ],
+});
