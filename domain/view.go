@@ -178,3 +178,16 @@ type Progress struct {
 	Done  int64  `json:"done"`
 	Total int64  `json:"total"`
 }
+
+// Verdict is what a check of the log and the read models found.
+type Verdict struct {
+	Sessions int     `json:"sessions"`
+	Events   int64   `json:"events"`
+	Faults   []Fault `json:"faults"`
+}
+
+// Fault is one thing that is wrong, in a session or in a whole file.
+type Fault struct {
+	SessionID string `json:"sessionId,omitzero"`
+	Message   string `json:"message"`
+}

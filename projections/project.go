@@ -1,0 +1,145 @@
+package projections
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
+
+	"turnlog/domain"
+	"turnlog/eventstore"
+)
+
+// foldBytes is how many bytes of events are folded before the rows are written
+// and the folds let go.
+const foldBytes = 4 << 20
+
+// project folds a range of the log into the read models.
+func project(ctx context.Context, c *conn, after, last int64) error {
+	// A deleted session maps to nil.
+	touched := map[int64]*session{}
+	held := 0
+	save := func() error {
+		for _, stream := range slices.Sorted(maps.Keys(touched)) {
+			if s := touched[stream]; s != nil {
+				if err := s.save(); err != nil {
+					return err
+				}
+			}
+		}
+		clear(touched)
+		held = 0
+		return nil
+	}
+	var position, stream int64
+	var row eventRow
+	err := c.each(`SELECT position, stream, `+eventColumns+` FROM log.events WHERE position > ? AND position <= ?`,
+		[]any{after, last}, append([]any{&position, &stream}, row.columns()...), func() (err error) {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if row.Type == eventstore.DeletedType && row.Seq == 0 {
+				return forget(c, stream, position)
+			}
+			s, known := touched[stream]
+			if !known {
+				if s, err = loadStream(c, stream); err != nil {
+					return err
+				}
+				touched[stream] = s
+			}
+			if s == nil {
+				return nil
+			}
+			s.position = position
+			if err := s.apply(row.record()); err != nil {
+				return err
+			}
+			if held += len(row.data); held > foldBytes {
+				return save()
+			}
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	return save()
+}
+
+// forget removes all that is held of a deleted session.
+func forget(c *conn, stream, position int64) error {
+	err := unindex(c, `SELECT id FROM passages WHERE stream = ?`, stream)
+	for _, table := range []string{"sessions", "items", "spans", "notes", "unindexed"} {
+		if err == nil {
+			err = c.exec(`DELETE FROM `+table+` WHERE stream = ?`, stream)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.exec(`INSERT INTO deletions SELECT ?, id FROM log.streams WHERE key = ?`, position, stream)
+}
+
+const eventColumns = `seq, at, type, data`
+
+// eventRow receives eventColumns without copying the event.
+type eventRow struct {
+	domain.Record
+	data sql.RawBytes
+}
+
+func (r *eventRow) columns() []any { return []any{&r.Seq, (*int64)(&r.At), &r.Type, &r.data} }
+
+// record is valid until the next row is read.
+func (r *eventRow) record() domain.Record {
+	r.Event = []byte(r.data)
+	return r.Record
+}
+
+// save writes what the session has folded since it was loaded.
+func (s *session) save() error {
+	for _, item := range s.fold.Sorted() {
+		if err := s.saveItem(item); err != nil {
+			return err
+		}
+	}
+	for _, seq := range s.fold.Notes {
+		if err := s.c.exec(`INSERT INTO notes VALUES (?, ?)`, s.stream, seq); err != nil {
+			return err
+		}
+	}
+	now := s.fold.Overview.Summary
+	summary, summaryErr := encode(now)
+	overview, overviewErr := encode(s.fold.Overview)
+	if err := errors.Join(summaryErr, overviewErr); err != nil {
+		return err
+	}
+	return s.c.exec(`INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, s.stream, now.ID, s.position,
+		int64(now.UpdatedAt), now.Cwd, now.ProfileID, now.AgentID, now.ImportedFrom, now.ForkedFrom, summary, overview)
+}
+
+func (s *session) saveItem(item *domain.Item) error {
+	preview, err := encode(item)
+	if err != nil {
+		return err
+	}
+	key, seq, spans := item.Key(), item.Seq(), item.Spans
+	last := spans[len(spans)-1].Last
+	if seq > s.stored {
+		err = s.c.exec(`INSERT INTO items VALUES (?, ?, ?, ?, ?)`, s.stream, seq, key.Call, key.ID, preview)
+	} else if err = s.c.exec(`UPDATE items SET preview = ?3 WHERE stream = ?1 AND item = ?2 AND preview != ?3`, s.stream, seq, preview); err == nil {
+		// The item's newest stored span may run on into the first new one.
+		_, err = s.c.one(`SELECT iif(last = ?3 - 1, first, ?3) FROM spans WHERE stream = ?1 AND item = ?2 ORDER BY first DESC LIMIT 1`,
+			[]any{s.stream, seq, spans[0].First}, &spans[0].First)
+	}
+	for _, span := range spans {
+		if err == nil {
+			err = s.c.exec(`INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?)`, s.stream, seq, span.First, span.Last)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.c.exec(`INSERT OR REPLACE INTO unindexed VALUES (?, ?, ?, ?)`, s.stream, seq, last, item.Truncated())
+}
