@@ -67,10 +67,13 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 	return save()
 }
 
+// sessionTables are those with rows for each session, apart from search's own.
+var sessionTables = []string{"sessions", "items", "spans", "notes", "unindexed"}
+
 // forget removes all that is held of a deleted session.
 func forget(c *conn, stream, position int64) error {
 	err := unindex(c, `SELECT id FROM passages WHERE stream = ?`, stream)
-	for _, table := range []string{"sessions", "items", "spans", "notes", "unindexed"} {
+	for _, table := range sessionTables {
 		if err == nil {
 			err = c.exec(`DELETE FROM `+table+` WHERE stream = ?`, stream)
 		}
@@ -109,14 +112,24 @@ func (s *session) save() error {
 			return err
 		}
 	}
-	now := s.fold.Overview.Summary
-	summary, summaryErr := encode(now)
-	overview, overviewErr := encode(s.fold.Overview)
-	if err := errors.Join(summaryErr, overviewErr); err != nil {
+	row, err := sessionRow(s.fold.Overview)
+	if err != nil {
 		return err
 	}
-	return s.c.exec(`INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, s.stream, now.ID, s.position,
-		int64(now.UpdatedAt), now.Cwd, now.ProfileID, now.AgentID, now.ImportedFrom, now.ForkedFrom, summary, overview)
+	return s.c.exec(`INSERT OR REPLACE INTO sessions (`+sessionColumns+`, stream, position) VALUES (`+sessionValues+`, ?, ?)`, append(row, s.stream, s.position)...)
+}
+
+// The columns of sessions that sessionRow returns.
+const (
+	sessionColumns = `id, updated, cwd, profile, agent, imported_from, forked_from, summary, overview`
+	sessionValues  = `?, ?, ?, ?, ?, ?, ?, ?, ?`
+)
+
+func sessionRow(o *domain.Overview) ([]any, error) {
+	s := o.Summary
+	summary, summaryErr := encode(s)
+	overview, overviewErr := encode(o)
+	return []any{s.ID, int64(s.UpdatedAt), s.Cwd, s.ProfileID, s.AgentID, s.ImportedFrom, s.ForkedFrom, summary, overview}, errors.Join(summaryErr, overviewErr)
 }
 
 func (s *session) saveItem(item *domain.Item) error {

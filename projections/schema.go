@@ -90,6 +90,7 @@ const schema = `
 
 	CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
 	INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+	CREATE VIRTUAL TABLE search_terms USING fts5vocab (search, row);
 `
 
 // eventIdentity tells the event at position ?1 from the one that another log

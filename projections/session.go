@@ -120,14 +120,19 @@ func (s *session) storedItems(where string, args ...any) ([]*domain.Item, error)
 }
 
 // spans returns the seqs of all of an item's events.
-func (s *session) spans(item *domain.Item) (spans []domain.Span, err error) {
+func (s *session) spans(item *domain.Item) ([]domain.Span, error) {
+	spans, err := s.storedSpans(item.Seq())
+	return append(spans, item.Spans...), err
+}
+
+func (s *session) storedSpans(item int64) (spans []domain.Span, err error) {
 	var span domain.Span
 	err = s.c.each(`SELECT first, last FROM spans WHERE stream = ? AND item = ? ORDER BY first`,
-		[]any{s.stream, item.Seq()}, []any{&span.First, &span.Last}, func() error {
+		[]any{s.stream, item}, []any{&span.First, &span.Last}, func() error {
 			spans = append(spans, span)
 			return nil
 		})
-	return append(spans, item.Spans...), err
+	return spans, err
 }
 
 // whole returns an item with nothing cut.
