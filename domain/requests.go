@@ -90,8 +90,6 @@ type Answer struct {
 	Remember  bool           `json:"remember,omitzero"`
 	Action    string         `json:"action,omitzero"`
 	Content   jsontext.Value `json:"content,omitzero"`
-	// Unattended says that the client answered by a policy, without asking anyone.
-	Unattended bool `json:"unattended,omitzero"`
 }
 
 // Probed is what a handshake showed.

@@ -56,7 +56,18 @@ func selectOption(id, name, current string, available []choice) domain.ConfigOpt
 	for _, c := range available {
 		choices = append(choices, choice{Value: cmp.Or(c.ID, c.ModelID), Name: c.Name, Description: c.Description})
 	}
-	return domain.ConfigOption{ID: id, Name: name, Category: id, Type: "select", CurrentValue: current, Rest: encodeObject(object{"options": choices})}
+	return domain.ConfigOption{ID: id, Name: name, Category: id, Type: "select", CurrentValue: current, Rest: encodeObject(listedChoices{Options: choices, Meta: listedMeta{SetBy: "session/set_" + id}})}
+}
+
+// listedChoices is the rest of an option. SetBy marks one that turnlog made
+// from an older form, and names the call that changes it.
+type listedChoices struct {
+	Options []choice   `json:"options"`
+	Meta    listedMeta `json:"_meta"`
+}
+
+type listedMeta struct {
+	SetBy string `json:"setBy"`
 }
 
 // update applies a current_mode_update or a config_option_update.
@@ -177,4 +188,24 @@ func choicesOf(option domain.ConfigOption) []string {
 	var listed choice
 	_ = json.Unmarshal(option.Rest, &listed, domain.Lenient)
 	return listed.values()
+}
+
+// AssumeOption adds an option from an earlier life of the session, which the
+// agent did not list when it took the session up again.
+func (s *Session) AssumeOption(option domain.ConfigOption) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var listed listedChoices
+	if _ = json.Unmarshal(option.Rest, &listed, domain.Lenient); listed.Meta.SetBy == "" {
+		s.options.Native = append(s.options.Native, option)
+		return
+	}
+	for i, c := range listed.Options {
+		listed.Options[i].ID = c.Value
+	}
+	older := object{"modes": object{"availableModes": listed.Options}}
+	if option.ID == "model" {
+		older = object{"models": object{"availableModels": listed.Options}}
+	}
+	_ = json.Unmarshal(encodeObject(older), &s.options)
 }

@@ -1,0 +1,172 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"turnlog/agents/acp"
+	"turnlog/domain"
+)
+
+// profileState is what a profile's processes have shown in this run.
+type profileState struct {
+	auth    domain.AuthState
+	methods []domain.AuthMethod
+	latest  *agent
+}
+
+func (h *Host) noteProfile(id string, change func(*profileState)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.known[id] == nil {
+		h.known[id] = &profileState{auth: domain.AuthUnknown}
+	}
+	change(h.known[id])
+}
+
+func (h *Host) stateOf(id string) (state profileState) {
+	h.noteProfile(id, func(known *profileState) { state = *known })
+	return state
+}
+
+// profileOf returns a session's own profile. Where that is gone, or the
+// session is an import, it is one for the same agent, or else the default.
+func (h *Host) profileOf(binding domain.Binding) (domain.Profile, error) {
+	profiles := h.catalog.Profiles()
+	for _, fits := range []func(domain.Profile) bool{
+		func(p domain.Profile) bool { return p.ID == binding.ProfileID },
+		func(p domain.Profile) bool { return p.Agent() == binding.AgentID && p.Default },
+		func(p domain.Profile) bool { return p.Agent() == binding.AgentID || p.Name == binding.AgentID },
+	} {
+		if i := slices.IndexFunc(profiles, fits); i >= 0 {
+			return profiles[i], nil
+		}
+	}
+	return h.catalog.Profile("")
+}
+
+// Entries returns the catalogue, with what is known of each agent's login.
+func (h *Host) Entries(ctx context.Context, refresh bool) ([]domain.CatalogEntry, error) {
+	entries, err := h.catalog.Entries(ctx, refresh)
+	for _, profile := range h.catalog.Profiles() {
+		state := h.stateOf(profile.ID)
+		if i := slices.IndexFunc(entries, func(e domain.CatalogEntry) bool { return e.ID == profile.Agent() }); i >= 0 && state.latest != nil {
+			entries[i].AuthState, entries[i].AuthMethods = state.auth, state.methods
+		}
+	}
+	return entries, err
+}
+
+// ResolveLaunch returns the command that a profile runs, without its variables' values.
+func (h *Host) ResolveLaunch(ctx context.Context, profileID string) (domain.Launch, error) {
+	profile, err := h.catalog.Profile(profileID)
+	if err != nil {
+		return domain.Launch{}, err
+	}
+	launch, err := h.catalog.Resolve(ctx, profile)
+	launch.Env, launch.Cwd = domain.NamesOnly(launch.Env), h.defaultFolder(profile)
+	return launch, err
+}
+
+// withAgent runs work on a profile's process. With keep false, a process that
+// no session uses is stopped, and has exited when withAgent returns.
+func (h *Host) withAgent(ctx context.Context, profileID string, env map[string]string, keep bool, work func(*agent) error) error {
+	profile, profileErr := h.catalog.Profile(profileID)
+	brought, envErr := newEnvironment(env)
+	if err := cmp.Or(profileErr, envErr); err != nil {
+		return err
+	}
+	a, err := h.agentAt(ctx, profile, brought, acp.Place{})
+	if err != nil {
+		return err
+	}
+	err = work(a)
+	a.done()
+	if (!keep || err != nil) && a.stopUnless(spare, nil, errIdle) {
+		<-a.gone
+	}
+	return err
+}
+
+// Probe runs only the handshake, since opening a session can start a login.
+// With keep, the process stays for the session that the caller is about to open.
+func (h *Host) Probe(ctx context.Context, profileID string, env map[string]string, keep bool) (probed domain.Probed, err error) {
+	err = h.withAgent(ctx, profileID, env, keep, func(a *agent) error {
+		a.conn.CheckAuth(ctx)
+		probed = domain.Probed{Capabilities: a.conn.Capabilities(), AuthState: h.stateOf(a.plan.profile.ID).auth}
+		return nil
+	})
+	return probed, err
+}
+
+// Authenticate logs a profile's agent in. Its process stays, as any idle one
+// does, because some agents hold the login only in memory.
+func (h *Host) Authenticate(ctx context.Context, profileID, methodID string, env map[string]string, show func(domain.LoginLink)) error {
+	return h.withAgent(ctx, profileID, env, true, func(a *agent) error { return a.conn.Authenticate(ctx, methodID, show) })
+}
+
+// AgentSessions returns the sessions that a profile's agent keeps itself.
+func (h *Host) AgentSessions(ctx context.Context, profileID string) (summaries []domain.Summary, err error) {
+	err = h.withAgent(ctx, profileID, nil, true, func(a *agent) error {
+		listed, err := a.conn.ListSessions(ctx)
+		for _, session := range listed {
+			summary := domain.Summary{
+				ID: session.SessionID, Name: session.Title, Type: "general", Status: "active", State: domain.Idle, Cwd: session.Cwd,
+				AgentID: a.plan.profile.Agent(), ProfileID: a.plan.profile.ID, ReplaySupported: a.conn.CanContinue(),
+			}
+			// A time that is absent or unreadable stays at zero.
+			_ = summary.UpdatedAt.UnmarshalText([]byte(session.UpdatedAt))
+			summary.CreatedAt = summary.UpdatedAt
+			summaries = append(summaries, summary)
+		}
+		return err
+	})
+	return summaries, err
+}
+
+// Restart stops a profile's processes and waits for their exit; the next call
+// starts a new one. Their open turns end as interrupted, unless onlyIdle spares those.
+func (h *Host) Restart(ctx context.Context, profileID string, onlyIdle bool) error {
+	profile, err := h.catalog.Profile(profileID)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	running := slices.Collect(maps.Keys(h.running))
+	h.mu.Unlock()
+	cause := domain.Errorf(domain.Interrupted, "%s was restarted; send a prompt to go on", profile.Name)
+	running = slices.DeleteFunc(running, func(a *agent) bool {
+		if a.plan.profile.ID != profile.ID {
+			return true
+		}
+		if onlyIdle {
+			return !a.stopUnless(remembering, nil, cause)
+		}
+		a.stop(cause)
+		return false
+	})
+	h.noteProfile(profile.ID, func(known *profileState) { known.auth = domain.AuthUnknown })
+	for _, a := range running {
+		select {
+		case <-a.gone:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Stderr returns the end of what a profile's latest process wrote there.
+func (h *Host) Stderr(profileID string) (domain.Diagnostics, error) {
+	profile, err := h.catalog.Profile(profileID)
+	if err != nil {
+		return domain.Diagnostics{}, err
+	}
+	a := h.stateOf(profile.ID).latest
+	if a == nil {
+		return domain.Diagnostics{}, nil
+	}
+	return domain.Diagnostics{Running: a.stopping.Err() == nil, Stderr: a.secrets.text(a.process.Stderr())}, nil
+}

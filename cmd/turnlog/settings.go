@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/adrg/xdg"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"turnlog/agents/catalog"
+)
+
+// settings is how a server runs.
+type settings struct {
+	dir               string
+	listen            string
+	idleTimeout       time.Duration
+	requestTimeout    time.Duration
+	permissionTimeout time.Duration
+	agentIdle         time.Duration
+	cancelGrace       time.Duration
+	workspaceRoot     string
+	allowOrigins      []string
+	trustOrigins      []string
+	trace             bool
+	registryURL       string
+}
+
+// variables names the environment variable of each flag that has one.
+var variables = map[string]string{
+	"idle-timeout": "ACP_IDLE_TIMEOUT_MS", "workspace-root": "ACP_WORKSPACE_ROOT", "allow-origin": "ACP_ALLOWED_ORIGINS",
+	"trace": "ACP_TRACE", "registry-url": "TURNLOG_REGISTRY_URL",
+}
+
+// flags returns the flags that set s. They are also the names in config.json.
+func (s *settings) flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("settings", pflag.ContinueOnError)
+	f.StringVar(&s.listen, "listen", "127.0.0.1:3847", "the address to listen on; port 0 picks a free one")
+	f.DurationVar(&s.idleTimeout, "idle-timeout", 10*time.Minute, "end a turn after this much silence; 0 never does")
+	f.DurationVar(&s.requestTimeout, "request-timeout", 2*time.Minute, "how long an agent has for any call but a prompt")
+	f.DurationVar(&s.permissionTimeout, "permission-timeout", 0, "reject a permission request left unanswered this long; 0 waits")
+	f.DurationVar(&s.agentIdle, "agent-idle", 15*time.Minute, "stop an agent's process after this long unused; 0 never does")
+	f.DurationVar(&s.cancelGrace, "cancel-grace", 10*time.Second, "how long an agent has to honour a cancel")
+	f.StringVar(&s.workspaceRoot, "workspace-root", "", "refuse sessions outside this `folder`")
+	f.StringSliceVar(&s.allowOrigins, "allow-origin", nil, "one more `origin` that may connect with the token, such as a tunnel's")
+	f.StringSliceVar(&s.trustOrigins, "trust-origin", nil, "an extension's `origin` that may connect without the token")
+	f.BoolVar(&s.trace, "trace", false, "write agents' raw frames to trace.ndjson in the data folder")
+	f.StringVar(&s.registryURL, "registry-url", catalog.DefaultRegistryURL, "the `URL` of the ACP registry, or off")
+	return f
+}
+
+// dataDir returns the absolute path of the command's data folder.
+func dataDir(cmd *cobra.Command) (string, error) {
+	flag, err := cmd.Flags().GetString("data")
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(cmp.Or(flag, os.Getenv("TURNLOG_DATA"), filepath.Join(xdg.DataHome, "turnlog")))
+}
+
+// complete fills in each flag that was not given, from its variable or else from config.json.
+func (s *settings) complete(flags *pflag.FlagSet, dir string) error {
+	s.dir = dir
+	for name, variable := range variables {
+		value := strings.TrimSpace(os.Getenv(variable))
+		if value == "" || flags.Changed(name) {
+			continue
+		}
+		if _, err := strconv.ParseUint(value, 10, 64); err == nil && strings.HasSuffix(variable, "_MS") {
+			value += "ms"
+		}
+		if err := flags.Set(name, value); err != nil {
+			return fmt.Errorf("the variable %s: %w; correct it or unset it", variable, err)
+		}
+	}
+	path := filepath.Join(dir, "config.json")
+	if err := applyConfigFile(flags, path); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if min(s.idleTimeout, s.requestTimeout, s.permissionTimeout, s.agentIdle) < 0 || s.cancelGrace <= 0 {
+		return errors.New("a timeout cannot be negative, and --cancel-grace must be above 0")
+	}
+	if s.workspaceRoot == "" {
+		return nil
+	}
+	root, err := filepath.Abs(s.workspaceRoot)
+	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
+		return fmt.Errorf("the workspace root %s is no folder; create it, or name another", s.workspaceRoot)
+	}
+	s.workspaceRoot = root
+	return nil
+}
+
+func applyConfigFile(flags *pflag.FlagSet, path string) error {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(bytes.TrimSpace(data)) == 0) {
+		return nil
+	}
+	var config map[string]any
+	if err == nil {
+		err = json.Unmarshal(data, &config)
+	}
+	if err != nil {
+		return fmt.Errorf(`%w; it must be a JSON object such as {"idle-timeout": "5m"}`, err)
+	}
+	// idleTimeout and idle_timeout mean idle-timeout.
+	plain := strings.NewReplacer("-", "", "_", "")
+	names := map[string]string{}
+	flags.VisitAll(func(f *pflag.Flag) { names[plain.Replace(f.Name)] = f.Name })
+	for key, value := range config {
+		name, known := names[plain.Replace(strings.ToLower(key))]
+		if !known {
+			return fmt.Errorf("there is no setting %q; `turnlog serve --help` lists them", key)
+		}
+		if flags.Changed(name) || value == nil {
+			continue
+		}
+		values, isList := value.([]any)
+		if !isList {
+			values = []any{value}
+		}
+		for _, value := range values {
+			if err := flags.Set(name, fmt.Sprint(value)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
