@@ -1,5 +1,7 @@
 package domain
 
+import "encoding/json/jsontext"
+
 // Binding says which session of which agent carries a conversation from an
 // event on. It is all zero, or has no Capabilities, in an import.
 type Binding struct {
@@ -72,6 +74,11 @@ type SessionImported struct {
 	SourceID string `json:"sourceId"`
 	Turn     string `json:"turn,omitzero"`
 	Path     string `json:"path,omitzero"`
+	// Extent measures the turn as it was read, and so shows when it has grown.
+	// A second event for one turn comes before what it gained.
+	Extent int64 `json:"extent,omitzero"`
+	// Details holds the source's settings for the session that no event has a place for.
+	Details jsontext.Value `json:"details,omitzero"`
 }
 
 // SessionRenamed gives a session the user's name for it.

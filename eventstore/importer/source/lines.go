@@ -1,0 +1,147 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json/jsontext"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Line is a line of a file of JSON records. Text lasts until the next line is read.
+type Line struct {
+	Number int
+	Text   []byte
+	// Unended is true if the file ends before the line does.
+	Unended bool
+}
+
+// Damage returns why the line is no JSON object, or nil if it is one. A line
+// that is torn is the start of one, and may be completed later.
+func (l Line) Damage() (torn bool, cause error) {
+	if l.Text[0] != '{' {
+		return false, errors.New("it is not a JSON object")
+	}
+	var record jsontext.Value
+	cause = Decode(l.Text, &record)
+	return l.Unended && errors.Is(cause, io.ErrUnexpectedEOF), cause
+}
+
+func asText(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadFile returns the text of a file that holds one record.
+func ReadFile(folder fs.FS, name string) ([]byte, error) {
+	data, err := fs.ReadFile(folder, name)
+	if err != nil {
+		return nil, err
+	}
+	data, err = io.ReadAll(asText(bytes.NewReader(data)))
+	return withoutNUL(data), err
+}
+
+// withoutNUL drops the zeros that a crash leaves around a record, and escapes
+// those inside it.
+func withoutNUL(text []byte) []byte {
+	text = bytes.Trim(text, "\x00 \t\r\n\ufeff")
+	if bytes.IndexByte(text, 0) < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte{0}, []byte(`\u0000`))
+}
+
+// Lines calls each for every line that is not blank, until it fails. A file
+// whose name ends in .zst is decompressed.
+func Lines(path string, each func(Line) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	const buffer = 64 << 10
+	var in io.Reader = bufio.NewReaderSize(file, buffer)
+	if strings.HasSuffix(path, ".zst") {
+		unpacked, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return err
+		}
+		defer unpacked.Close()
+		in = unpacked
+	}
+	// A Scanner would search a long line again from its start after every read.
+	lines := bufio.NewReaderSize(asText(in), buffer)
+	var long []byte
+	for number := 1; ; {
+		text, err := lines.ReadSlice('\n')
+		if long != nil || errors.Is(err, bufio.ErrBufferFull) {
+			long = append(long, text...)
+			text = long
+		}
+		ended := errors.Is(err, io.EOF)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		} else if err != nil && !ended {
+			return err
+		}
+		if text = withoutNUL(text); len(text) > 0 {
+			if err := each(Line{Number: number, Text: text, Unended: ended}); err != nil {
+				return err
+			}
+		}
+		if ended {
+			return nil
+		}
+		number, long = number+1, nil
+	}
+}
+
+// Records calls read for every line of a program's history. Where read fails,
+// a JSON object is kept as unknown, a torn last line is left, and any other
+// line is skipped as damaged. A file that has records but gave the session no
+// ID is foreign.
+func (b *Builder) Records(path, program string, read func(record []byte) error) error {
+	records := 0
+	err := Lines(path, func(line Line) error {
+		b.Consumed(len(line.Text))
+		if line.Text[0] != '{' || read(line.Text) != nil {
+			switch torn, cause := line.Damage(); {
+			case torn:
+				b.Torn = true
+				return nil
+			case cause != nil:
+				b.Skip(fmt.Sprintf("line %d", line.Number), cause)
+			default:
+				b.KeepTyped(line.Text)
+			}
+		}
+		if records++; b.ID == "" && b.bytes > PartBytes && records > 100 {
+			return Foreign(program)
+		}
+		return b.err
+	})
+	switch {
+	case err != nil || b.ID != "" || records == 0:
+		return err
+	case b.Damaged > 0:
+		return fmt.Errorf("%s, or else %w", b.Problem, Foreign(program))
+	}
+	return Foreign(program)
+}
+
+// KeepTyped keeps a record as unknown, under the name in its `type`.
+func (b *Builder) KeepTyped(record []byte) {
+	var head struct {
+		Type String `json:"type"`
+	}
+	_ = Decode(record, &head) // A record with no type is kept without one.
+	b.Keep(string(head.Type), record)
+}
