@@ -102,9 +102,18 @@ test("a profile is added, fails clearly, is repaired and shows its stderr", asyn
 });
 
 test("an agent that needs a login leads to it", async ({ panel, page, turnlog }) => {
+  const visit = {
+    mode: "url",
+    message: "Enter code 1234",
+    url: `${turnlog.link.origin}/api/health`,
+    elicitationId: "e",
+  };
   await turnlog.profile({
     initialize: { authMethods: [{ id: "sso", name: "Company account" }] },
-    on: { "session/new#1": [{ error: { code: -32000, message: "Authentication required" } }] },
+    on: {
+      authenticate: [{ request: "elicitation/create", params: visit }, turnlog.hold()],
+      "session/new#1": [{ error: { code: -32000, message: "Authentication required" } }],
+    },
   });
   await panel.open("#/new");
   await page.getByRole("radio", { name: "Scripted 1" }).check();
@@ -112,6 +121,8 @@ test("an agent that needs a login leads to it", async ({ panel, page, turnlog })
   await expect(page.getByRole("alert")).toContainText("The agent needs a login");
   await panel.link("Log in").click();
   await panel.button("Log in: Company account").click();
+  await expect(panel.link(visit.url)).toBeVisible();
+  turnlog.release();
   await expect(page.getByText("logged in", { exact: true })).toBeVisible();
   await page.getByRole("main").getByRole("link", { name: "New session" }).click();
   await panel.button("Start session").click();

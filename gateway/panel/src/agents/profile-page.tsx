@@ -1,14 +1,15 @@
 import { Ellipsis, Pencil, RefreshCw, RotateCw, Star, Trash2 } from "lucide-preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { CommandView } from "../conversation/tool-call";
 import { commandLine } from "../conversation/tool-facts";
-import type { Profile } from "../protocol/methods";
+import type { Notifications, Profile } from "../protocol/methods";
 import type { AuthMethod } from "../protocol/types";
 import { loadProfiles, profiles } from "../state/profiles";
 import { navigate } from "../state/route";
 import { server } from "../state/server";
 import { inform } from "../state/toasts";
 import { Output } from "../text/output";
-import { IconButton, Menu, Spinner } from "../ui/controls";
+import { IconButton, Menu, SafeLink, Spinner } from "../ui/controls";
 import { FormDialog, openDialog } from "../ui/dialog";
 import { FailureNotice, Notice } from "../ui/failure";
 import { useAction, useQuery } from "../ui/hooks";
@@ -138,6 +139,8 @@ function ProfileDetails({ profile }: { profile: Profile }) {
 
 function LoginRow({ profile, method, onDone }: { profile: Profile; method: AuthMethod; onDone: () => void }) {
   const action = useAction();
+  const [link, setLink] = useState<Notifications["ui/agents.login_link"]>();
+  useLayoutEffect(() => (action.busy ? server.on("ui/agents.login_link", setLink) : setLink(undefined)), [action.busy]);
   const needsVariables = method.type === "env_var";
   async function logIn() {
     if (needsVariables)
@@ -165,6 +168,13 @@ function LoginRow({ profile, method, onDone }: { profile: Profile; method: AuthM
           {verb}
         </button>
       </div>
+      {link && (
+        <Notice severity="info" title={link.message}>
+          <p class="mono">
+            <SafeLink href={link.url}>{link.url}</SafeLink>
+          </p>
+        </Notice>
+      )}
       <FailureNotice failure={action.failure} />
     </li>
   );

@@ -1,10 +1,10 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { type Entry, isMessage } from "../fold/timeline";
+import { isMessage } from "../fold/timeline";
 import type { ItemId } from "../protocol/methods";
 import type { Message, ToolCall } from "../protocol/types";
 import { server } from "../state/server";
-import { useQuery } from "../ui/hooks";
+import { usePaused, useQuery } from "../ui/hooks";
 
 /** What every row needs to know of its session. It changes rarely, so rows are seldom drawn again for it. */
 export interface Place {
@@ -20,11 +20,11 @@ export const idOf = (item: Message | ToolCall): ItemId =>
   isMessage(item) ? { messageId: item.messageId } : { toolCallId: item.toolCallId };
 
 /** Fetches an item that a snapshot cut short, if `wanted`. The preview stands in meanwhile. */
-export function useWhole<T extends Entry & (Message | ToolCall)>(item: T, wanted = true) {
+export function useWhole<T extends Message | ToolCall>(item: T, wanted = true) {
   const { sessionId } = usePlace();
   const isCut = item.truncated === true;
-  // A call that is still running is fetched again when its status changes, not for every chunk.
-  const revision = isMessage(item) ? item : (item as ToolCall).status;
+  // An item that is still growing is fetched again once it pauses, not for every chunk.
+  const revision = usePaused(isCut && item, 300);
   const { value, failure } = useQuery(
     () => (isCut && wanted ? server.call("ui/session.item", { sessionId, ...idOf(item) }) : undefined),
     [isCut, wanted, revision],

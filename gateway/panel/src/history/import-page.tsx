@@ -121,7 +121,7 @@ function SourceRow({ found }: { found: ImportSource }) {
       const { sources } = await server.call("ui/history.import", { kind: found.kind, path: found.path });
       setImported(sources[0]);
     });
-  const { sessions, turns, unchanged, problems } = imported ?? found;
+  const { sessions, turns, unchanged, waiting, problems } = imported ?? found;
   const hasNews = sessions > 0 || turns > 0;
   const news = `${count(sessions, "session")}, ${count(turns, "turn")}`;
   return (
@@ -133,6 +133,7 @@ function SourceRow({ found }: { found: ImportSource }) {
           <span role="status">
             {imported ? `Imported ${news}` : hasNews ? `New: ${news}` : "Nothing new"}
             {unchanged > 0 && <span class="hint"> · {unchanged.toLocaleString()} already here</span>}
+            {waiting > 0 && <span class="hint"> · {waiting.toLocaleString()} still running, left for next time</span>}
           </span>
           {action.busy && (
             <progress aria-label="Importing" value={progress?.total ? progress.done / progress.total : undefined} />

@@ -7,7 +7,7 @@ import { sessions, sessionsById } from "../state/sessions";
 import { moveFocusByArrows } from "../ui/controls";
 import { FailureNotice } from "../ui/failure";
 import { baseName, count, fullTime, shortTime } from "../ui/format";
-import { useQuery } from "../ui/hooks";
+import { usePaused, useQuery } from "../ui/hooks";
 import { Page } from "../ui/page";
 import { markWords } from "./mark-words";
 
@@ -24,19 +24,15 @@ function dayStart(day: string | undefined, offset: number) {
 export function SearchPage() {
   // The search lives in the address, so that Back from a hit returns to it.
   const [form, setForm] = useState<Record<string, string | undefined>>(Object.fromEntries(route.peek().params));
-  const [asked, ask] = useState(form);
+  const asked = usePaused(form, typingPauseMs);
   const [limit, setLimit] = useState(pageSize);
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current?.focus(), []);
   useEffect(() => {
-    const timer = setTimeout(() => {
-      const filled = Object.entries(form).filter((entry): entry is [string, string] => !!entry[1]);
-      history.replaceState(null, "", `#/search?${new URLSearchParams(filled)}`);
-      ask(form);
-      setLimit(pageSize);
-    }, typingPauseMs);
-    return () => clearTimeout(timer);
-  }, [form]);
+    const filled = Object.entries(asked).filter((entry): entry is [string, string] => !!entry[1]);
+    if (location.hash.startsWith("#/search")) history.replaceState(null, "", `#/search?${new URLSearchParams(filled)}`);
+    setLimit(pageSize);
+  }, [asked]);
 
   const query = asked.q?.trim() ?? "";
   const { value, failure } = useQuery(async () => {
@@ -101,7 +97,7 @@ export function SearchPage() {
         </div>
         <FailureNotice failure={failure} />
         <p class="hint" role="status">
-          {!query && "Finds words in messages, titles, commands, paths and tool output."}
+          {!query && "Finds whole words in messages, titles, commands, paths and tool output."}
           {value &&
             (value.length
               ? `${value.length === limit ? "First " : ""}${count(value.length, "hit")}`

@@ -3,12 +3,11 @@ import type { Place } from "../conversation/context";
 import type { Summary } from "../protocol/types";
 import { AgentChoice } from "../sessions/agent-choice";
 import { FolderField } from "../sessions/folder-field";
-import { Draft } from "../state/draft";
-import { discard, outbox } from "../state/outbox";
+
 import { profiles } from "../state/profiles";
 import { navigate, sessionHref } from "../state/route";
 import { server } from "../state/server";
-import { mergeSessions, nameOf } from "../state/sessions";
+import { nameOf } from "../state/sessions";
 import { FormDialog } from "../ui/dialog";
 import { FailureNotice } from "../ui/failure";
 import { count } from "../ui/format";
@@ -42,9 +41,6 @@ export function DeleteDialog({ session }: { session: Summary }) {
   async function remove() {
     await server.call("ui/session.delete", { sessionId });
     navigate("#/");
-    mergeSessions([], [sessionId]);
-    Draft.erase(sessionId);
-    for (const entry of outbox.value) if (entry.sessionId === sessionId) discard(entry.key);
   }
   return (
     <FormDialog title="Delete this session?" verb="Delete" danger onSubmit={remove}>

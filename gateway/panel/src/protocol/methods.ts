@@ -58,6 +58,7 @@ export interface ImportSource {
   sessions: number;
   turns: number;
   unchanged: number;
+  waiting: number;
   problems: { path: string; message: string }[];
 }
 
@@ -127,6 +128,7 @@ export interface Notifications {
   "ui/session.changed": { sessions?: Summary[]; deleted?: string[] };
   "ui/session.exported": InSession<{ text: string }>;
   "ui/history.progress": { job: string; done: number; total: number };
+  "ui/agents.login_link": { message: string; url: string };
   "ui/agents.progress": { agentId: string; stage: string; done: number; total: number };
   "ui/server.storage": Storage;
 }

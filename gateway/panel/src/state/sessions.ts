@@ -1,5 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Summary } from "../protocol/types";
+import { Draft } from "./draft";
+import { discard, outbox } from "./outbox";
 import { ignore, onConnect, server } from "./server";
 
 const pageSize = 100;
@@ -22,7 +24,11 @@ export function mergeSessions(changed: Summary[], deleted: string[] = []) {
   for (const session of changed) {
     if (session.seq >= (merged.get(session.id)?.seq ?? 0)) merged.set(session.id, session);
   }
-  for (const id of deleted) merged.delete(id);
+  for (const id of deleted) {
+    merged.delete(id);
+    Draft.erase(id);
+    for (const { sessionId, key } of outbox.peek()) if (sessionId === id) discard(key);
+  }
   sessionsById.value = merged;
 }
 

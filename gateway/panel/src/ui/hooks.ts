@@ -25,6 +25,17 @@ export function useQuery<T>(load: () => Promise<T> | undefined, inputs: unknown[
   return useLoaded(load, [...inputs, server.epoch.value]);
 }
 
+/** Returns `value` as it was when it last stayed the same for `ms`. */
+export function usePaused<T>(value: T, ms: number) {
+  const [paused, setPaused] = useState(value);
+  useEffect(() => {
+    if (value === paused) return;
+    const timer = setTimeout(() => setPaused(value), ms);
+    return () => clearTimeout(timer);
+  }, [value, paused, ms]);
+  return paused;
+}
+
 /** Runs one user action at a time, and keeps its failure for showing in place. */
 export function useAction() {
   const [state, setState] = useState<{ busy?: boolean; failure?: Failure }>({});
