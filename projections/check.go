@@ -192,18 +192,8 @@ func (s *session) checkItem(ctx context.Context, outline *domain.Item) (fault st
 			return "", err
 		}
 	}
-	want := slices.Collect(passagesOf(textOf(item)))
-	var text string
-	err = s.c.each(`SELECT text FROM passages JOIN passage_texts USING (id) WHERE stream = ? AND item = ? ORDER BY id`, []any{s.stream, item.Seq()}, []any{&text}, func() error {
-		if len(want) == 0 || text != want[0] {
-			want = []string{text}
-			return errEnough
-		}
-		want = want[1:]
-		return nil
-	})
-	if len(want) > 0 {
-		fault = "has the wrong text in search"
+	if indexed, err := s.indexedAs(item.Seq(), textOf(item)); !indexed {
+		return "has the wrong text in search", err
 	}
-	return fault, err
+	return "", nil
 }

@@ -20,6 +20,8 @@ var uncancelled = context.Background()
 type conn struct {
 	*sql.Conn
 	statements map[string]*sql.Stmt
+	// erased is true while the files may hold text that this connection has deleted.
+	erased bool
 }
 
 func connect(db *sql.DB, logPath, pragmas string) (*conn, error) {
@@ -72,6 +74,15 @@ func (c *conn) exec(query string, args ...any) error {
 // rollback ends the transaction. After some errors SQLite has done so already,
 // and this fails harmlessly.
 func (c *conn) rollback() { _ = c.exec(`ROLLBACK`) }
+
+// emptyWAL folds the WAL into the file and truncates it, since until then both
+// hold what was erased. It gives up soon if a reader is in the way.
+func (c *conn) emptyWAL() error {
+	var busy, frames, moved int
+	_, err := c.one(`PRAGMA main.wal_checkpoint(TRUNCATE)`, nil, &busy, &frames, &moved)
+	c.erased = busy != 0 || err != nil
+	return err
+}
 
 // errEnough ends each early, without failing it.
 var errEnough = errors.New("enough rows")

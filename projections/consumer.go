@@ -75,21 +75,22 @@ func (c *consumer) catchUp(ctx context.Context) error {
 	return c.await(ctx, position)
 }
 
-// await waits until the offset has reached position, or an attempt fails.
+// await waits until the offset has reached position, or an attempt that began
+// after the call fails. The first to end may have begun before it.
 func (c *consumer) await(ctx context.Context, position int64) error {
 	if c.follows != nil {
 		if err := c.follows.await(ctx, position); err != nil {
 			return err
 		}
 	}
-	for waited := false; ; waited = true {
+	for attempts := 0; ; attempts++ {
 		c.mu.Lock()
 		offset, failure, attempted := c.offset, c.failure, c.attempted
 		c.mu.Unlock()
 		if offset >= position {
 			return nil
 		}
-		if waited && failure != nil {
+		if attempts >= 2 && failure != nil {
 			return failure
 		}
 		select {

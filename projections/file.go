@@ -23,7 +23,7 @@ const (
 	// A commit that a power failure takes back is made again from the log, so
 	// NORMAL is enough. Temporary files would hold text that outlives a purge.
 	writerPragmas = `PRAGMA main.journal_mode = WAL; PRAGMA main.synchronous = NORMAL; PRAGMA main.secure_delete = ON;
-		PRAGMA main.journal_size_limit = 8388608; PRAGMA temp_store = MEMORY`
+		PRAGMA main.journal_size_limit = 8388608; PRAGMA temp_store = MEMORY; PRAGMA busy_timeout = 100`
 	readerPragmas = `PRAGMA main.cache_size = -512; PRAGMA temp_store = MEMORY`
 )
 
@@ -72,6 +72,8 @@ func openFile(path string, log *eventstore.Store) (_ *file, err error) {
 	if err != nil {
 		return nil, errors.Join(err, f.close())
 	}
+	// The last run may have died in the middle of a purge. If this fails, a later commit tries again.
+	_ = writer.emptyWAL()
 	return f, nil
 }
 
@@ -125,8 +127,7 @@ func (f *file) read(ctx context.Context, query func(*conn) error) error {
 	return query(c)
 }
 
-// emptyWAL folds the WAL into the file and truncates it, since old frames
-// still hold what was erased.
+// emptyWAL waits for readers in short spells, because the consumers wait meanwhile.
 func (f *file) emptyWAL(ctx context.Context) error {
 	const patience, pause = 30 * time.Second, 20 * time.Millisecond
 	for start := time.Now(); time.Since(start) < patience; time.Sleep(pause) {
@@ -134,13 +135,10 @@ func (f *file) emptyWAL(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var busy, frames, moved int
-		// It waits for readers in short spells, because the consumers wait meanwhile.
-		if _, err = c.ExecContext(uncancelled, `PRAGMA busy_timeout = 100`); err == nil {
-			_, err = c.one(`PRAGMA main.wal_checkpoint(TRUNCATE)`, nil, &busy, &frames, &moved)
-		}
+		err = c.emptyWAL()
+		emptied := !c.erased
 		f.writer <- c
-		if err != nil || busy == 0 {
+		if err != nil || emptied {
 			return err
 		}
 	}

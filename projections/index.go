@@ -1,7 +1,9 @@
 package projections
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"turnlog/domain"
 )
@@ -16,13 +18,43 @@ func index(ctx context.Context, c *conn, after, last int64) error {
 	for _, stream := range streams {
 		s, err := loadStream(c, stream)
 		if s != nil {
-			err = s.indexFinished(ctx)
+			if err = s.indexName(ctx); err == nil {
+				err = s.indexFinished(ctx)
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// nameItem stands for a session's name in passages. Seq 1 begins no item.
+const nameItem = 1
+
+// indexName leaves out a name that is only the start of the first prompt.
+func (s *session) indexName(ctx context.Context) error {
+	overview := s.fold.Overview
+	name := cmp.Or(overview.GivenName, overview.Title)
+	if indexed, err := s.indexedAs(nameItem, name); indexed || err != nil {
+		return err
+	}
+	return s.indexText(ctx, nameItem, overview.Summary.CreatedAt, name)
+}
+
+// indexedAs reports whether an item's passages are those of text.
+func (s *session) indexedAs(item int64, text string) (bool, error) {
+	want, matches := slices.Collect(passagesOf(text)), true
+	var passage string
+	err := s.c.each(`SELECT text FROM passages JOIN passage_texts USING (id) WHERE stream = ? AND item = ? ORDER BY id`,
+		[]any{s.stream, item}, []any{&passage}, func() error {
+			if matches = len(want) > 0 && passage == want[0]; !matches {
+				return errEnough
+			}
+			want = want[1:]
+			return nil
+		})
+	return matches && len(want) == 0, err
 }
 
 // indexFinished leaves an open turn's newest item for later, and a large item
@@ -38,7 +70,10 @@ func (s *session) indexFinished(ctx context.Context) error {
 	for _, seq := range finished {
 		item, err := s.wholeAt(ctx, seq)
 		if err == nil {
-			err = s.indexItem(ctx, item)
+			err = s.indexText(ctx, seq, timeOf(item), textOf(item))
+		}
+		if err == nil {
+			err = s.c.exec(`DELETE FROM unindexed WHERE stream = ? AND item = ?`, s.stream, seq)
 		}
 		if err != nil {
 			return err
@@ -68,15 +103,16 @@ func (s *session) wholeAt(ctx context.Context, seq int64) (*domain.Item, error) 
 	return s.whole(ctx, item)
 }
 
-func (s *session) indexItem(ctx context.Context, item *domain.Item) error {
-	if err := unindex(s.c, `SELECT id FROM passages WHERE stream = ? AND item = ?`, s.stream, item.Seq()); err != nil {
+// indexText makes text all that search knows of an item.
+func (s *session) indexText(ctx context.Context, item int64, at domain.Time, text string) error {
+	if err := unindex(s.c, `SELECT id FROM passages WHERE stream = ? AND item = ?`, s.stream, item); err != nil {
 		return err
 	}
-	for text := range passagesOf(textOf(item)) {
+	for text := range passagesOf(text) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		result, err := s.c.result(`INSERT INTO passages (stream, item, at) VALUES (?, ?, ?)`, s.stream, item.Seq(), int64(timeOf(item)))
+		result, err := s.c.result(`INSERT INTO passages (stream, item, at) VALUES (?, ?, ?)`, s.stream, item, int64(at))
 		if err != nil {
 			return err
 		}
@@ -91,7 +127,7 @@ func (s *session) indexItem(ctx context.Context, item *domain.Item) error {
 			return err
 		}
 	}
-	return s.c.exec(`DELETE FROM unindexed WHERE stream = ? AND item = ?`, s.stream, item.Seq())
+	return nil
 }
 
 // unindex removes the passages whose ids a query selects.

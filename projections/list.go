@@ -16,13 +16,50 @@ const watchEvery = 250 * time.Millisecond
 // listed leaves out the drafts, such as a fork that is still being copied.
 var listed = fmt.Sprintf(`stream NOT IN (SELECT key FROM log.streams WHERE work > 0 AND work = %d)`, domain.Draft)
 
-// readAll runs query once the read models have all that the log holds now.
-func (v *Views) readAll(ctx context.Context, query func(*conn) error) error {
+// readSessions runs query once the sessions table has all that the log holds
+// now. While it cannot be written, as on a full disk, query gets a stand-in.
+func (v *Views) readSessions(ctx context.Context, query func(*conn) error) error {
 	return v.use(ctx, func(ctx context.Context, f *file) error {
-		if err := f.models.catchUp(ctx); err != nil {
+		err := f.models.catchUp(ctx)
+		if err == nil {
+			return f.read(ctx, query)
+		} else if isDamage(err) || ctx.Err() != nil {
 			return err
 		}
-		return f.read(ctx, query)
+		return f.read(ctx, func(c *conn) error {
+			if err := standInForSessions(ctx, c); err != nil {
+				return err
+			}
+			return query(c)
+		})
+	})
+}
+
+// standInForSessions hides the sessions table, until the transaction ends,
+// behind a copy in memory that has the newer events folded in.
+func standInForSessions(ctx context.Context, c *conn) error {
+	offset, err := offsetOf(c, modelsName)
+	if err != nil {
+		return err
+	}
+	if _, err := c.ExecContext(uncancelled, `CREATE TEMP TABLE sessions AS
+		SELECT stream, position, id, updated, cwd, profile, agent, imported_from, forked_from, summary, x'' AS overview FROM main.sessions`); err != nil {
+		return err
+	}
+	var stream, position int64
+	return c.each(`SELECT stream, max(position) FROM log.events NOT INDEXED WHERE position > ? GROUP BY stream`, []any{offset}, []any{&stream, &position}, func() error {
+		if err := c.exec(`DELETE FROM temp.sessions WHERE stream = ?`, stream); err != nil {
+			return err
+		}
+		s, err := loadStream(c, stream)
+		if s == nil {
+			return err
+		}
+		if err := s.foldTail(ctx); err != nil {
+			return err
+		}
+		s.position = position
+		return s.saveOverview()
 	})
 }
 
@@ -31,7 +68,7 @@ func (v *Views) List(ctx context.Context, q domain.ListQuery) (summaries []domai
 	if q.Limit < 0 {
 		return nil, domain.Errorf(domain.InvalidParams, "`limit` cannot be negative; leave it out for every session")
 	}
-	err = v.readAll(ctx, func(c *conn) (err error) {
+	err = v.readSessions(ctx, func(c *conn) (err error) {
 		where := filter{sql: listed}
 		if q.Before != "" {
 			var updated, position int64
@@ -53,7 +90,7 @@ func (v *Views) List(ctx context.Context, q domain.ListQuery) (summaries []domai
 // Forks returns the summaries of the sessions forked from one, last updated
 // first. They outlive it, so it need not exist.
 func (v *Views) Forks(ctx context.Context, sessionID string) (summaries []domain.Summary, err error) {
-	err = v.readAll(ctx, func(c *conn) (err error) {
+	err = v.readSessions(ctx, func(c *conn) (err error) {
 		summaries, err = decoded[domain.Summary](c, `SELECT summary FROM sessions WHERE forked_from = ? AND forked_from != '' AND `+listed+`
 			ORDER BY updated DESC, position DESC`, sessionID)
 		return err
@@ -94,7 +131,7 @@ func (v *Views) Watch(ctx context.Context) iter.Seq2[domain.Changes, error] {
 }
 
 func (v *Views) changesAfter(ctx context.Context, seen int64) (changes domain.Changes, reached int64, err error) {
-	err = v.readAll(ctx, func(c *conn) (err error) {
+	query := func(c *conn) (err error) {
 		if changes.Sessions, err = decoded[domain.Summary](c, `SELECT summary FROM sessions WHERE position > ? AND `+listed+` ORDER BY position DESC`, seen); err != nil {
 			return err
 		}
@@ -103,6 +140,12 @@ func (v *Views) changesAfter(ctx context.Context, seen int64) (changes domain.Ch
 		}
 		reached, err = offsetOf(c, modelsName)
 		return err
+	}
+	err = v.use(ctx, func(ctx context.Context, f *file) error {
+		if err := f.models.catchUp(ctx); err != nil {
+			return err
+		}
+		return f.read(ctx, query)
 	})
 	return changes, reached, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"turnlog/domain"
+	"turnlog/projections/transcript"
 )
 
 // A text longer than passageBytes is searched in passages that overlap by
@@ -48,6 +49,10 @@ func textOf(item *domain.Item) string {
 type textParts []string
 
 func (p *textParts) add(text string) {
+	if strings.Contains(text, "\x1b") {
+		// A colour code would otherwise become the start of the next word.
+		text = transcript.Printable(text)
+	}
 	// Agents often give the same text as a title and as input, or as content and as raw output.
 	const lookBack = 16
 	if text != "" && !slices.Contains(newest(*p, lookBack), text) {

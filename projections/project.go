@@ -72,6 +72,7 @@ var sessionTables = []string{"sessions", "items", "spans", "notes", "unindexed"}
 
 // forget removes all that is held of a deleted session.
 func forget(c *conn, stream, position int64) error {
+	c.erased = true
 	err := unindex(c, `SELECT id FROM passages WHERE stream = ?`, stream)
 	for _, table := range sessionTables {
 		if err == nil {
@@ -112,6 +113,10 @@ func (s *session) save() error {
 			return err
 		}
 	}
+	return s.saveOverview()
+}
+
+func (s *session) saveOverview() error {
 	row, err := sessionRow(s.fold.Overview)
 	if err != nil {
 		return err

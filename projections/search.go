@@ -17,7 +17,8 @@ const (
 )
 
 // Search returns the messages and tool calls that hold every word of a query,
-// newest first. A query without a letter or digit finds nothing.
+// newest first. A session that matches by its name alone is a hit at seq 1. A
+// query without a letter or digit finds nothing.
 func (v *Views) Search(ctx context.Context, q domain.SearchQuery) (hits []domain.Hit, err error) {
 	switch {
 	case q.Limit < 0:
@@ -36,9 +37,9 @@ func (v *Views) Search(ctx context.Context, q domain.SearchQuery) (hits []domain
 		}
 		return f.read(ctx, func(c *conn) error {
 			s := &search{c: c, SearchQuery: q, words: words, sessions: map[int64]*session{}, found: map[place]bool{}}
-			err := s.scanIndex(ctx)
+			err := s.scanUnindexed(ctx)
 			if err == nil {
-				err = s.scanUnindexed(ctx)
+				err = s.scanIndex(ctx)
 			}
 			hits = s.hits
 			return err
@@ -83,6 +84,7 @@ func (s *search) inPeriod(at domain.Time) bool {
 func (s *search) scanIndex(ctx context.Context) error {
 	where := s.scope()
 	where.and(true, `search MATCH ?`, s.words.match)
+	enough := len(s.hits) + s.Limit
 	var id int64
 	var at domain.Time
 	var p place
@@ -93,7 +95,7 @@ func (s *search) scanIndex(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case len(s.hits) == s.Limit:
+		case len(s.hits) == enough:
 			return errEnough
 		case s.found[p] || !s.inPeriod(at):
 			return nil
@@ -149,6 +151,7 @@ func (s *search) try(p place, at domain.Time, text string) error {
 	summary := session.fold.Overview.Summary
 	hit := domain.Hit{SessionID: summary.ID, Seq: p.item, At: at, Snippet: snippet, SessionName: summary.Name, AgentID: summary.AgentID, Cwd: summary.Cwd}
 	_, err = s.c.one(`SELECT iif(is_call, '', id), iif(is_call, id, '') FROM items WHERE stream = ? AND item = ?`, []any{p.stream, p.item}, &hit.MessageID, &hit.ToolCallID)
-	s.found[p], s.hits = true, append(s.hits, hit)
+	// A session's name, which comes last, is a hit only where nothing else is.
+	s.found[p], s.found[place{p.stream, nameItem}], s.hits = true, true, append(s.hits, hit)
 	return err
 }

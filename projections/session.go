@@ -1,9 +1,12 @@
 package projections
 
 import (
+	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"math"
+	"slices"
 
 	"turnlog/domain"
 )
@@ -26,7 +29,7 @@ func loadStream(c *conn, stream int64) (*session, error) {
 	if found, err := c.one(`SELECT id FROM log.streams WHERE key = ? AND deleted = 0`, []any{stream}, &id); !found {
 		return nil, err
 	}
-	overviews, err := decoded[domain.Overview](c, `SELECT overview FROM sessions WHERE stream = ?`, stream)
+	overviews, err := decoded[domain.Overview](c, `SELECT overview FROM main.sessions WHERE stream = ?`, stream)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +57,7 @@ func (v *Views) readSession(ctx context.Context, id string, query func(context.C
 		return f.read(ctx, func(c *conn) error {
 			s, err := loadSession(c, id)
 			if err == nil {
-				err = s.events(ctx, domain.Span{First: s.stored + 1, Last: math.MaxInt64}, s.apply)
+				err = s.foldTail(ctx)
 			}
 			if err != nil {
 				return err
@@ -62,6 +65,11 @@ func (v *Views) readSession(ctx context.Context, id string, query func(context.C
 			return query(ctx, s)
 		})
 	})
+}
+
+// foldTail folds the events that the runner has yet to store.
+func (s *session) foldTail(ctx context.Context) error {
+	return s.events(ctx, domain.Span{First: s.stored + 1, Last: math.MaxInt64}, s.apply)
 }
 
 // events visits the session's events in a span. A record is valid until visit returns.
@@ -79,7 +87,21 @@ func (s *session) events(ctx context.Context, span domain.Span, visit func(domai
 // decode returns nil for a damaged event, which the folds pass over and verify reports.
 func decode(r domain.Record) domain.Event {
 	event, _ := r.Decode()
+	_, foreign := event.(domain.Foreign)
+	if (foreign && !r.Event.IsValid(domain.Lenient)) || tooDeep(r.Event) {
+		return nil
+	}
 	return event
+}
+
+// tooDeep reports whether an event is so close to JSON's limit on nesting
+// that it could not be written inside a row or a response.
+func tooDeep(event jsontext.Value) bool {
+	const jsonLimit, margin = 10000, 16
+	if len(event) < jsonLimit || bytes.Count(event, []byte("["))+bytes.Count(event, []byte("{")) < jsonLimit-margin {
+		return false
+	}
+	return !slices.Concat[jsontext.Value](bytes.Repeat([]byte("["), margin), event, bytes.Repeat([]byte("]"), margin)).IsValid(domain.Lenient)
 }
 
 func (s *session) apply(r domain.Record) error {

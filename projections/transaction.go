@@ -71,7 +71,11 @@ func (t *transaction) Commit() error {
 		if offset, err = offsetOf(c, t.consumer.name); err != nil || offset == before {
 			return err
 		}
-		return c.exec(`COMMIT`)
+		if err = c.exec(`COMMIT`); err == nil && c.erased {
+			// Purge makes sure of it; this is for a deletion that nobody purges.
+			_ = c.emptyWAL()
+		}
+		return err
 	})
 	if err != nil {
 		offset = before

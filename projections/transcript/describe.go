@@ -54,7 +54,7 @@ func outputOf(call *domain.ToolCallView) string {
 func brief(text string) string {
 	const limit = 300
 	start := domain.Clip(text, limit)
-	line := strings.Clone(strings.Join(strings.Fields(start), " "))
+	line := strings.Clone(strings.Join(strings.Fields(Printable(start)), " "))
 	if len(start) < len(text) {
 		return line + "…"
 	}

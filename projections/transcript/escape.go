@@ -18,8 +18,8 @@ var (
 	webAddress  = regexp.MustCompile(`^\]\(https?://[\w.:/?#=&%+~@,;-]+\)`)
 )
 
-// printable removes what would drive a terminal, or reorder the text on a screen.
-func printable(text string) string {
+// Printable removes what would drive a terminal, or reorder the text on a screen.
+func Printable(text string) string {
 	if strings.Contains(text, "\x1b[") {
 		text = colourCode.ReplaceAllString(text, "")
 	}
@@ -33,7 +33,7 @@ func printable(text string) string {
 
 // codeBlock fences a text with more backticks than it has in a row.
 func codeBlock(language, text string) string {
-	text = strings.TrimSuffix(printable(text), "\n")
+	text = strings.TrimSuffix(Printable(text), "\n")
 	longest, run := 2, 0
 	for i := range len(text) {
 		if run++; text[i] != '`' {
@@ -55,7 +55,7 @@ func prose(text string) string {
 		code.Reset()
 		fence = ""
 	}
-	for line := range strings.SplitSeq(printable(text), "\n") {
+	for line := range strings.SplitSeq(Printable(text), "\n") {
 		bare := strings.Trim(line, " \t")
 		var opener []string
 		if fence == "" && (strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~")) {
@@ -82,7 +82,7 @@ func prose(text string) string {
 // label returns a text for use within one of our own lines.
 func label(text string) string {
 	var out strings.Builder
-	escapeLine(&out, strings.Join(strings.Fields(printable(text)), " "))
+	escapeLine(&out, strings.Join(strings.Fields(Printable(text)), " "))
 	return out.String()
 }
 
