@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -31,7 +32,13 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server and open the panel",
-		Args:  cobra.NoArgs,
+		Long: `Run the server in the foreground, print the panel's link and open it.
+
+Each setting can also stand in config.json in the data folder, under its flag's name.`,
+		Example: `  turnlog serve
+  turnlog serve --no-open --listen 127.0.0.1:0
+  turnlog serve --workspace-root ~/src --permission-timeout 5m`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := dataDir(cmd)
 			if err != nil {
@@ -41,6 +48,9 @@ func newServeCommand() *cobra.Command {
 				return err
 			}
 			return serve(cmd.Context(), s, func(link string) {
+				if s.background {
+					return
+				}
 				fmt.Fprintln(cmd.OutOrStdout(), link)
 				if !noOpen {
 					go func() {
@@ -54,25 +64,29 @@ func newServeCommand() *cobra.Command {
 	}
 	cmd.Flags().AddFlagSet(flags)
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "do not open the panel in a browser")
+	cmd.Flags().BoolVar(&s.background, "background", false, "print no link, and exit when long unused")
+	_ = cmd.Flags().MarkHidden("background")
 	return cmd
 }
 
+// stopSignals end a command cleanly.
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+
 // serve runs until a signal or a client stops it. It calls ready with the panel's link.
 func serve(ctx context.Context, s settings, ready func(link string)) (err error) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-	running, stopSignals := signal.NotifyContext(ctx, signals...)
-	defer stopSignals()
+	running, ignoreSignals := signal.NotifyContext(ctx, stopSignals...)
+	defer ignoreSignals()
 	running, stop := context.WithCancel(running)
 	defer stop()
 
-	claim, err := daemon.Hold(s.dir)
+	claim, err := s.hold(running)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, claim.Release()) }()
-	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", s.listen)
+	listener, err := s.bind(ctx)
 	if err != nil {
-		return fmt.Errorf("cannot listen on %s: %w; stop what is using it, or choose another address with --listen", s.listen, err)
+		return err
 	}
 	defer listener.Close()
 	bound := listener.Addr().(*net.TCPAddr)
@@ -87,24 +101,70 @@ func serve(ctx context.Context, s settings, ready func(link string)) (err error)
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: a.gateway, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	address := reachable(bound)
-	if err := claim.Describe(daemon.Holder{PID: os.Getpid(), Address: address, Version: version()}); err != nil {
-		slog.Warn("other commands will not find this server", "error", err)
+	// A client may come and go between two looks at their number.
+	var visited atomic.Bool
+	server := &http.Server{
+		Handler: a.gateway, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			if state == http.StateHijacked {
+				visited.Store(true)
+			}
+		},
 	}
-	ready("http://" + address + "/#token=" + access.Token)
+	failed := make(chan error, 1)
+	go func() {
+		failed <- server.Serve(listener)
+		stop()
+	}()
+	address := reachable(bound)
+	announce := func() {
+		if err := claim.Announce(address, s.background); err != nil {
+			slog.Warn("other commands will not find this server", "error", err)
+		}
+	}
+	announce()
+	ready(panelLink(address, access.Token))
 
-	select {
-	case <-running.Done():
-	case err = <-failed:
+	if s.background && s.exitAfter > 0 {
+		awaitDisuse(running, s.exitAfter, func() bool { return visited.Swap(false) || a.gateway.Clients()+a.host.Turns() > 0 }, claim, announce)
+	} else {
+		<-running.Done()
 	}
 	// A second signal cuts the wait for agents short.
-	hurry, stopHurry := signal.NotifyContext(context.WithoutCancel(ctx), signals...)
+	hurry, stopHurry := signal.NotifyContext(context.WithoutCancel(ctx), stopSignals...)
 	defer stopHurry()
-	return errors.Join(err, server.Close(), a.close(hurry))
+	err = errors.Join(claim.Withdraw(), server.Close(), a.close(hurry))
+	if cause := <-failed; !errors.Is(cause, http.ErrServerClosed) {
+		err = errors.Join(cause, err)
+	}
+	return err
 }
+
+// hold takes the folder. Someone is watching a server in the foreground, so
+// that waits only briefly for a command that has the folder open.
+func (s settings) hold(ctx context.Context) (*daemon.Claim, error) {
+	if s.background {
+		return folderAt(s.dir).Hold(ctx)
+	}
+	const patience = 15 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return folderAt(s.dir).Hold(ctx)
+}
+
+func (s settings) bind(ctx context.Context) (net.Listener, error) {
+	var config net.ListenConfig
+	listener, err := config.Listen(ctx, "tcp", s.listen)
+	if err != nil && s.background && s.listen == defaultListen {
+		listener, err = config.Listen(ctx, "tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s: %w; stop what is using it, or choose another address with --listen or in config.json", s.listen, err)
+	}
+	return listener, nil
+}
+
+func panelLink(address, token string) string { return "http://" + address + "/#token=" + token }
 
 // reachable returns an address at which this machine reaches a listener.
 func reachable(bound *net.TCPAddr) string {

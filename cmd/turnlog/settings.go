@@ -36,7 +36,12 @@ type settings struct {
 	trustOrigins      []string
 	trace             bool
 	registryURL       string
+	exitAfter         time.Duration
+	// background marks a server that another command started.
+	background bool
 }
+
+const defaultListen = "127.0.0.1:3847"
 
 // variables names the environment variable of each flag that has one.
 var variables = map[string]string{
@@ -47,12 +52,13 @@ var variables = map[string]string{
 // flags returns the flags that set s. They are also the names in config.json.
 func (s *settings) flags() *pflag.FlagSet {
 	f := pflag.NewFlagSet("settings", pflag.ContinueOnError)
-	f.StringVar(&s.listen, "listen", "127.0.0.1:3847", "the address to listen on; port 0 picks a free one")
+	f.StringVar(&s.listen, "listen", defaultListen, "the address to listen on; port 0 picks a free one")
 	f.DurationVar(&s.idleTimeout, "idle-timeout", 10*time.Minute, "end a turn after this much silence; 0 never does")
 	f.DurationVar(&s.requestTimeout, "request-timeout", 2*time.Minute, "how long an agent has for any call but a prompt")
 	f.DurationVar(&s.permissionTimeout, "permission-timeout", 0, "reject a permission request left unanswered this long; 0 waits")
 	f.DurationVar(&s.agentIdle, "agent-idle", 15*time.Minute, "stop an agent's process after this long unused; 0 never does")
 	f.DurationVar(&s.cancelGrace, "cancel-grace", 10*time.Second, "how long an agent has to honour a cancel")
+	f.DurationVar(&s.exitAfter, "exit-after", 30*time.Minute, "a background server exits after this long with no client and no turn; 0 never does")
 	f.StringVar(&s.workspaceRoot, "workspace-root", "", "refuse sessions outside this `folder`")
 	f.StringSliceVar(&s.allowOrigins, "allow-origin", nil, "one more `origin` that may connect with the token, such as a tunnel's")
 	f.StringSliceVar(&s.trustOrigins, "trust-origin", nil, "an extension's `origin` that may connect without the token")
@@ -89,7 +95,7 @@ func (s *settings) complete(flags *pflag.FlagSet, dir string) error {
 	if err := applyConfigFile(flags, path); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if min(s.idleTimeout, s.requestTimeout, s.permissionTimeout, s.agentIdle) < 0 || s.cancelGrace <= 0 {
+	if min(s.idleTimeout, s.requestTimeout, s.permissionTimeout, s.agentIdle, s.exitAfter) < 0 || s.cancelGrace <= 0 {
 		return errors.New("a timeout cannot be negative, and --cancel-grace must be above 0")
 	}
 	if s.workspaceRoot == "" {

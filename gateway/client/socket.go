@@ -14,7 +14,7 @@ type socket struct{ conn *websocket.Conn }
 func Dial(ctx context.Context, address, token string, handlers Handlers) (*Client, error) {
 	// The token must not travel through a proxy that the environment names.
 	direct := &http.Transport{DisableKeepAlives: true}
-	conn, response, err := websocket.Dial(ctx, "ws://"+address+"/acp", &websocket.DialOptions{ //nolint:bodyclose // The library closes it.
+	conn, response, err := websocket.Dial(ctx, "ws://"+address+"/acp", &websocket.DialOptions{
 		HTTPClient: &http.Client{Transport: direct}, Subprotocols: []string{"turnlog.v1"},
 		HTTPHeader: http.Header{"Authorization": {"Bearer " + token}},
 	})

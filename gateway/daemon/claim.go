@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"encoding/json/v2"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ type Holder struct {
 	PID     int    `json:"pid"`
 	Address string `json:"address,omitzero"`
 	Version string `json:"version"`
+	// Background marks a server that another command started.
+	Background bool `json:"background,omitzero"`
 }
 
 // HeldError says that another process holds the folder.
@@ -30,55 +33,89 @@ func (e *HeldError) Error() string {
 	if e.Holder.PID != 0 {
 		who += fmt.Sprintf(" (pid %d)", e.Holder.PID)
 	}
-	if e.Holder.Address != "" {
-		who += " at http://" + e.Holder.Address
+	if e.Holder.Address == "" {
+		return fmt.Sprintf("%s is in use by %s; try again when that has finished, or choose another folder with --data", e.Dir, who)
 	}
+	who += " at http://" + e.Holder.Address
 	return fmt.Sprintf("%s is held by %s; use that one (`turnlog open`), stop it (`turnlog stop`), or choose another folder with --data", e.Dir, who)
 }
 
 // Claim is the hold on a data folder.
 type Claim struct {
-	dir  string
-	lock *flock.Flock
+	dir           string
+	holder        Holder
+	lock, serving *flock.Flock
 }
 
-// Hold takes a data folder, creating it if need be, or fails with *HeldError.
-func Hold(dir string) (*Claim, error) {
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)); err != nil {
-		return nil, fmt.Errorf("cannot use the data folder: %w; choose another with --data", err)
+func lockIn(dir, name string) *flock.Flock {
+	return flock.New(filepath.Join(dir, name), flock.SetPermissions(0o600))
+}
+
+func prepare(dir string) error {
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.Chmod(dir, 0o700)
 	}
-	claim := &Claim{dir: dir, lock: flock.New(filepath.Join(dir, "lock"), flock.SetPermissions(0o600))}
-	locked, err := claim.lock.TryLock()
 	if err != nil {
-		return nil, fmt.Errorf("cannot lock the data folder: %w; choose another with --data", err)
+		return fmt.Errorf("cannot use the data folder: %w; choose another with --data", err)
 	}
-	if !locked {
-		held := &HeldError{Dir: dir}
-		// A holder that is only starting has not described itself yet.
-		if data, err := os.ReadFile(holderPath(dir)); err == nil {
-			_ = json.Unmarshal(data, &held.Holder)
+	return nil
+}
+
+// Hold takes the folder, creating it if need be. It waits for a holder that is
+// no server until ctx is done. It fails with *HeldError then, and at once for a server.
+func (f Folder) Hold(ctx context.Context) (*Claim, error) {
+	if err := prepare(f.Dir); err != nil {
+		return nil, err
+	}
+	claim := &Claim{
+		dir: f.Dir, holder: Holder{PID: os.Getpid(), Version: f.Version},
+		lock: lockIn(f.Dir, "lock"), serving: lockIn(f.Dir, servingLock),
+	}
+	for wait := f.waiter(); ; {
+		locked, err := claim.lock.TryLock()
+		if err != nil {
+			return nil, fmt.Errorf("cannot lock the data folder: %w; choose another with --data", err)
 		}
-		return nil, held
+		if locked {
+			// A full disk must not keep the history from being read.
+			_ = claim.describe()
+			return claim, nil
+		}
+		if server, err := f.Server(); err == nil {
+			return nil, &HeldError{Dir: f.Dir, Holder: server}
+		}
+		if !wait(ctx) {
+			holder, _ := f.holder()
+			return nil, &HeldError{Dir: f.Dir, Holder: Holder{PID: holder.PID}}
+		}
 	}
-	if err := claim.forget(); err != nil {
-		return nil, errors.Join(err, claim.lock.Close())
-	}
-	return claim, nil
 }
 
 func holderPath(dir string) string { return filepath.Join(dir, "server.json") }
 
-// Describe tells other processes who holds the folder.
-func (c *Claim) Describe(holder Holder) error {
-	data, err := json.Marshal(holder)
+func (c *Claim) describe() error {
+	data, err := json.Marshal(c.holder)
 	if err != nil {
 		return err
 	}
 	return writePrivate(holderPath(c.dir), data)
 }
 
+// Announce tells other processes where the holder takes clients.
+func (c *Claim) Announce(address string, background bool) error {
+	c.holder.Address, c.holder.Background = address, background
+	if err := c.describe(); err != nil {
+		return err
+	}
+	return c.serving.Lock()
+}
+
+// Withdraw takes the announcement back, so that others wait for the folder instead.
+func (c *Claim) Withdraw() error { return c.serving.Unlock() }
+
 // Release gives the folder up.
-func (c *Claim) Release() error { return errors.Join(c.forget(), c.lock.Close()) }
+func (c *Claim) Release() error { return errors.Join(c.Withdraw(), c.forget(), c.lock.Close()) }
 
 func (c *Claim) forget() error {
 	if err := os.Remove(holderPath(c.dir)); !errors.Is(err, fs.ErrNotExist) {

@@ -1,6 +1,10 @@
 // Package daemon finds the server that holds a data folder, or starts one.
 //
-// A folder has one holder at a time, by a file lock that the system releases
-// when the holder dies. The holder describes itself in server.json, which
-// means nothing while the lock is free.
+// It rests on three file locks, which the system releases when their owner dies:
+//
+//   - lock belongs to the folder's one holder: a server, or a command that
+//     opened the folder for itself. The holder describes itself in server.json.
+//   - serving.lock is held while the address in server.json takes clients. So
+//     the token never goes to the port of a server that has died.
+//   - starting.lock lets one process at a time start a server.
 package daemon
