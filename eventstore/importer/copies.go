@@ -15,16 +15,18 @@ type otherTurn struct {
 	// texts are the prompt's text blocks, and reply the start of the answer, without spaces.
 	texts []string
 	reply string
-	// began and ended bound the turn. heard is its last message, and stands in for the
-	// end of an interrupted turn, which may have been logged days later.
+	// began and ended bound the turn, and heard is the time of its last message.
 	began, heard, ended domain.Time
 	interrupted         bool
 	// claimed is true once a turn of the source has been taken for its copy.
 	claimed bool
 }
 
-// replyBytes is how much of two answers is compared.
-const replyBytes = 256
+const (
+	// replyBytes is how much of two answers is compared.
+	replyBytes = 256
+	minute     = domain.Time(60_000)
+)
 
 func newOtherTurn(prompt []domain.Block, at domain.Time) *otherTurn {
 	turn := &otherTurn{began: at, heard: at, ended: at}
@@ -53,10 +55,16 @@ func (o *otherTurn) hear(message domain.Message, at domain.Time) {
 }
 
 func (o *otherTurn) end(at domain.Time) {
-	if o != nil {
-		o.ended = at
+	if o == nil {
+		return
+	}
+	// The end of an interrupted turn may be logged days later, at the next start.
+	if o.ended = at; o.interrupted {
+		o.ended = min(at, o.heard+minute)
 	}
 }
+
+func (o *otherTurn) during(at domain.Time) bool { return o.began <= at && at <= o.ended }
 
 // asks reports whether a prompt holds all of this turn's, since agents add to it.
 func (o *otherTurn) asks(prompt string) bool {
@@ -74,14 +82,12 @@ type candidate struct {
 // CLI pairs with the right one.
 var copyTests = []func(o *otherTurn, c candidate) bool{
 	// The same words, during the turn.
-	func(o *otherTurn, c candidate) bool { return o.began <= c.At && c.At <= o.ended && o.asks(c.prompt) },
+	func(o *otherTurn, c candidate) bool { return o.during(c.At) && o.asks(c.prompt) },
 	// Other words during the turn: the agent expanded a command.
-	func(o *otherTurn, c candidate) bool {
-		return o.began <= c.At && (c.At <= o.heard || (c.At <= o.ended && !o.interrupted))
-	},
+	func(o *otherTurn, c candidate) bool { return o.during(c.At) && (!o.interrupted || c.At <= o.heard) },
 	// The clocks differ. Only a turn that was answered is sure to have reached the agent.
 	func(o *otherTurn, c candidate) bool {
-		const skew = 5 * 60 * 1000
+		const skew = 5 * minute
 		near := o.began-skew <= c.At && c.At <= o.heard+skew
 		return o.reply != "" && len(o.texts) > 0 && (near || o.reply == c.reply) && o.asks(c.prompt) &&
 			(o.reply == c.reply || c.prompt == strings.Join(o.texts, ""))

@@ -33,7 +33,7 @@ func (r *run) history(ctx context.Context, item source.Item) error {
 		m.version = strings.Join([]string{r.tally.Kind, item.Path, item.Version}, "\x00")
 	}
 	// With a filter, only reading tells whether the session counts as unchanged.
-	if m.version != "" && r.request.Cwd == "" {
+	if m.version != "" && r.request.Cwd == "" && r.request.Since == 0 {
 		if known, err := m.find(ctx, m.version); known || err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (m *merger) find(ctx context.Context, origin string) (found bool, err error
 // choose settles which session the item belongs to.
 func (m *merger) choose(ctx context.Context) error {
 	from := m.source
-	if from.Created == 0 {
+	if from.Created == 0 && !m.item.Modified.IsZero() {
 		from.Created = domain.TimeOf(m.item.Modified)
 	}
 	if m.sessionID = m.created[from.ID]; m.sessionID != "" {

@@ -12,6 +12,11 @@ import (
 
 	"turnlog/domain"
 	"turnlog/eventstore/importer/claude"
+	"turnlog/eventstore/importer/codex"
+	"turnlog/eventstore/importer/copilot"
+	"turnlog/eventstore/importer/devmentorai"
+	"turnlog/eventstore/importer/gemini"
+	"turnlog/eventstore/importer/opencode"
 	"turnlog/eventstore/importer/source"
 )
 
@@ -34,7 +39,7 @@ type Target interface {
 
 // formats is in the order of import. DevMentorAI comes first, so that a session
 // which it ran through one of the agents keeps the name that it has there.
-var formats = []source.Format{claude.Format, exportFormat}
+var formats = []source.Format{devmentorai.Format, claude.Format, codex.Format, gemini.Format, copilot.Format, opencode.Format, exportFormat}
 
 // Kinds are the names of the formats.
 var Kinds = func() (kinds []string) {
@@ -55,6 +60,11 @@ func Run(ctx context.Context, target Target, request domain.ImportRequest, env f
 	places, err := placesOf(request, env)
 	if err != nil {
 		return report, err
+	}
+	if request.Cwd != "" {
+		if request.Cwd, err = filepath.Abs(request.Cwd); err != nil {
+			return report, err
+		}
 	}
 	total := 0
 	for _, p := range places {

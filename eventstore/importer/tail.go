@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"turnlog/domain"
@@ -29,7 +30,9 @@ func (m *merger) tail(ctx context.Context, sessionID string, known *importedTurn
 		}
 	}
 	for _, step := range turn.Steps {
-		if step.Event = have.missing(step.Event); step.Event != nil {
+		// A live command such as /compact leaves no prompt in the source, so its steps look like a tail.
+		live := func(o *otherTurn) bool { return o.during(step.At) }
+		if step.Event = have.missing(step.Event); step.Event != nil && !slices.ContainsFunc(m.ledger.others, live) {
 			tail = append(tail, step)
 		}
 	}

@@ -90,7 +90,7 @@ func (r *reader) record(line []byte) error {
 	if err := source.Decode(line, &rec); err != nil {
 		return err
 	}
-	ownsFile := rec.SessionID != "" || rec.Type == "summary" || rec.Type == "file-history-snapshot"
+	ownsFile := rec.SessionID != "" || rec.UUID != "" || rec.Type == "summary" || rec.Type == "file-history-snapshot"
 	if r.ID == "" && rec.Type != "" && ownsFile {
 		r.Native(cmp.Or(r.fileID, rec.SessionID))
 	}

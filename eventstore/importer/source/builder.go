@@ -107,7 +107,7 @@ func (b *Builder) Consumed(n int) { b.bytes += n }
 
 func (b *Builder) flush(last bool) {
 	if b.err == nil {
-		b.err = b.deliver(slices.Clip(b.turns), last)
+		b.err = b.deliver(b.turns, last)
 	}
 	b.turns, b.bytes = nil, 0
 }
@@ -221,13 +221,13 @@ func (b *Builder) End(stopReason string) {
 // Cancel ends the turn as one that the user stopped.
 func (b *Builder) Cancel() { b.stop(domain.StopCancelled, nil) }
 
-// Fail ends the turn with the agent's error.
+// Fail ends the turn with the agent's error. Between turns, it is only a notice.
 func (b *Builder) Fail(message string) {
-	b.goOn(false)
-	if message = cmp.Or(message, "the agent failed"); b.Turn().ID == "" {
+	if message = cmp.Or(message, "the agent failed"); b.Turn().ID == "" || b.Turn().StopReason != "" {
 		b.Notice("error", message)
 		return
 	}
+	b.goOn(false)
 	b.stop("", domain.Errorf(domain.AgentError, "%s", message))
 }
 

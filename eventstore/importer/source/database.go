@@ -114,8 +114,3 @@ func Rows(ctx context.Context, db *sql.DB, each func(Row) error, query string, a
 	}
 	return rows.Err()
 }
-
-// Unreadable is the error for a database that does not answer a program's queries.
-func Unreadable(program string, cause error) error {
-	return fmt.Errorf("it is damaged (%v), or else %w", cause, Foreign(program))
-}

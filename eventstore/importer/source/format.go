@@ -88,3 +88,8 @@ func Exists(path string) bool {
 func Foreign(program string) error {
 	return fmt.Errorf("it is not a history of %s; check the kind and the path", program)
 }
+
+// Unreadable is the error for a file that cannot be read as a program's at all.
+func Unreadable(program string, cause error) error {
+	return fmt.Errorf("it is damaged (%v), or else %w", cause, Foreign(program))
+}
