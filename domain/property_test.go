@@ -128,3 +128,15 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
+
+func FuzzAChunkIsEncodedAsByReflection(f *testing.F) {
+	f.Add("m", "plain")
+	f.Add("\"\xff", "<é\u2028\x00\n\\\xed\xa0\xbd")
+	f.Fuzz(func(t *testing.T, id, text string) {
+		chunk := said(Assistant, id, text)
+		want := `{"type":"message",` + string(must(json.Marshal(chunk, Lenient))[1:])
+		if got := must(NewRecord(1, 1, chunk)).Event; string(got) != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}

@@ -56,6 +56,10 @@ func NewRecord(seq int64, at Time, e Event) (Record, error) {
 		record.Event = foreign.JSON
 		return record, nil
 	}
+	if chunk, ok := e.(Message); ok && chunk.isPlainText() {
+		record.Event = chunk.plainJSON()
+		return record, nil
+	}
 	out := bytes.NewBuffer(make([]byte, 0, 256))
 	out.WriteString(`{"type":"`)
 	out.WriteString(record.Type)
@@ -71,6 +75,24 @@ func NewRecord(seq int64, at Time, e Event) (Record, error) {
 		record.Event[joint] = ','
 	}
 	return record, nil
+}
+
+func (m *Message) isPlainText() bool {
+	return len(m.Content) == 1 && m.Content[0].IsText() && len(m.Content[0].Rest)+len(m.Extensions)+len(m.SourceID)+len(m.Key)+len(m.QueueID) == 0
+}
+
+// plainJSON writes a streamed chunk, which most events are, byte for byte as
+// reflection would, in a tenth of the time.
+func (m *Message) plainJSON() []byte {
+	const frame = len(`{"type":"message","role":"assistant","messageId":"","content":[{"type":"text","text":""}],"mode":"append"}`)
+	text := m.Content[0].Text
+	out := make([]byte, 0, frame+len(m.MessageID)+len(text)+len(text)/16)
+	// The only error is bad UTF-8, which has been replaced.
+	out, _ = jsontext.AppendQuote(append(out, `{"type":"message","role":`...), m.Role)
+	out, _ = jsontext.AppendQuote(append(out, `,"messageId":`...), m.MessageID)
+	out, _ = jsontext.AppendQuote(append(out, `,"content":[{"type":"text","text":`...), text)
+	out, _ = jsontext.AppendQuote(append(out, `}],"mode":`...), m.Mode)
+	return append(out, '}')
 }
 
 // Decode returns the record's event. A type that this build does not know

@@ -35,6 +35,8 @@ type Conn struct {
 	// capabilities and can are set by Initialize.
 	capabilities domain.Capabilities
 	can          features
+	// taken is reused by Serve's goroutine.
+	taken updateFrame
 
 	mu       sync.Mutex // guards the fields below
 	sessions map[string]*Session

@@ -34,13 +34,16 @@ func chunkRole(kind string) domain.Role {
 	return ""
 }
 
-func parseNotification(params jsontext.Value) *notification {
-	n := &notification{}
-	err := json.Unmarshal(params, n, domain.Lenient)
+func (n *notification) isChunk() bool {
 	content := n.Update.Content
 	// An empty chunk makes no message, so its extensions need another home.
 	onlyExtensions := content.IsText() && content.Text == "" && n.Update.Rest != nil
-	if err == nil && chunkRole(n.Update.Kind) != "" && content.Type != "" && !onlyExtensions {
+	return chunkRole(n.Update.Kind) != "" && content.Type != "" && !onlyExtensions
+}
+
+func parseNotification(params jsontext.Value) *notification {
+	n := &notification{}
+	if json.Unmarshal(params, n, domain.Lenient) == nil && n.isChunk() {
 		return n
 	}
 	var whole struct {

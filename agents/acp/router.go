@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"bytes"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"maps"
@@ -20,6 +21,36 @@ type router struct{ *Conn }
 type earlyFrame struct {
 	sessionID string
 	request   *jsonrpc.Request
+}
+
+// Take reads a chunk for an open session together with its envelope, which
+// saves a pass over nearly every frame. Anything else it leaves to Handle.
+func (r router) Take(frame []byte) bool {
+	const usuallyNamedWithin = 256
+	if !bytes.Contains(frame[:min(len(frame), usuallyNamedWithin)], []byte(`_chunk"`)) {
+		return false
+	}
+	m := &r.taken
+	*m = updateFrame{}
+	if json.Unmarshal(frame, m, domain.Lenient) != nil || m.Version != "2.0" || m.Method != "session/update" || m.ID != nil || !m.Params.isChunk() {
+		return false
+	}
+	r.mu.Lock()
+	s := r.sessions[m.Params.SessionID]
+	r.mu.Unlock()
+	if s == nil || s.parent != nil {
+		return false
+	}
+	s.update(&m.Params, frame)
+	*m = updateFrame{}
+	return true
+}
+
+type updateFrame struct {
+	Version string         `json:"jsonrpc"`
+	Method  string         `json:"method"`
+	ID      jsontext.Value `json:"id"`
+	Params  notification   `json:"params"`
 }
 
 func (r router) Handle(request *jsonrpc.Request) {

@@ -115,7 +115,7 @@ func (s *Session) update(n *notification, params jsontext.Value) {
 	switch c := command.(type) {
 	case domain.ReportChunk:
 		// Some agents confirm a change of mode in chat text, which is no part of the conversation.
-		if text := domain.PlainText(c.Chunk.Content); s.setting.Load() > 0 && s.prompting.Load() == 0 && text != "" {
+		if text := c.Chunk.Content[0].Text; s.setting.Load() > 0 && s.prompting.Load() == 0 && text != "" {
 			command = domain.Report{Event: domain.Notice{Severity: "info", Title: text}}
 		}
 	case domain.Report:
@@ -126,7 +126,11 @@ func (s *Session) update(n *notification, params jsontext.Value) {
 			return
 		}
 	}
-	s.report(command, len(params))
+	if started {
+		s.listener.Report(command)
+	} else {
+		s.report(command, len(params))
+	}
 }
 
 // describesPresent reports whether an update of this kind is current even in a replay.

@@ -30,6 +30,12 @@ type Handler interface {
 	Malformed(request *Request, frame []byte, fault *Error)
 }
 
+// Taker is a Handler that reads some frames by itself.
+type Taker interface {
+	// Take sees each frame first, and reports whether it has dealt with it. It must not keep the frame.
+	Take(frame []byte) bool
+}
+
 // Request is an incoming request or, when ID is nil, a notification. It may be
 // kept, and answered from any goroutine.
 type Request struct {
@@ -93,6 +99,7 @@ func NewPeer(transport Transport) *Peer {
 // The owner then calls Close.
 func (p *Peer) Serve(handler Handler) error {
 	null := jsontext.Value("null")
+	taker, _ := handler.(Taker)
 	for {
 		frame, err := p.transport.Read()
 		if errors.Is(err, ErrTooLong) {
@@ -100,6 +107,8 @@ func (p *Peer) Serve(handler Handler) error {
 			continue
 		} else if err != nil {
 			return err
+		} else if taker != nil && taker.Take(frame) {
+			continue
 		}
 		switch m, fault := parse(frame); {
 		case fault != nil:
