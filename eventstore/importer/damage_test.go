@@ -60,6 +60,14 @@ func TestOddCharactersInADatabase(t *testing.T) {
 	same(t, "user:a\x00b\ufffdc [error]", log.story())
 }
 
+func TestAFieldOfAnotherTypeLosesNothing(t *testing.T) {
+	changed := strings.NewReplacer(`{"cwd"`, `{"origin":"keyboard","cwd"`, "10:00:00.000Z", "11:00:00+0100").Replace(claudeLine(t, "user", "10:00:00", "one", ""))
+	log := newLog(t)
+	log.expect("claude", claudeFile(t, t.TempDir(), nativeID, changed, claudeLine(t, "assistant", "10:00:01", "1", "end_turn")), "sessions=1 turns=1")
+	same(t, "user:one unknown assistant:1 [end_turn]", log.story())
+	same(t, timeOf(t, "10:00:00"), log.records(log.ids()[0])[0].At)
+}
+
 func TestDamageIsNamedAndTheRestImported(t *testing.T) {
 	log, folder := newLog(t), t.TempDir()
 	write(t, filepath.Join(folder, "a-empty.jsonl"))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"turnlog/domain"
 	"turnlog/eventstore/importer/source"
@@ -19,7 +20,7 @@ import (
 var exportFormat = source.Format{
 	Kind: "turnlog",
 	Find: func(_ context.Context, path string, found *source.Found) {
-		found.Files(path, 0, func(path string) bool { return filepath.Ext(path) == ".jsonl" }, nil)
+		found.Files(path, 0, func(path string) bool { return strings.EqualFold(filepath.Ext(path), ".jsonl") }, nil)
 	},
 }
 

@@ -55,7 +55,8 @@ func (r *run) history(ctx context.Context, item source.Item) error {
 
 // find looks for the session by an origin. It fails with errLeft for a deleted one.
 func (m *merger) find(ctx context.Context, origin string) (found bool, err error) {
-	id, gone, err := m.target.Origin(ctx, origin)
+	// The query is short, and one that can be cancelled costs a goroutine.
+	id, gone, err := m.target.Origin(context.WithoutCancel(ctx), origin)
 	switch {
 	case err != nil:
 		return false, logError{err}

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -78,6 +79,9 @@ func Run(ctx context.Context, target Target, request domain.ImportRequest, env f
 	if request.DryRun {
 		target = &rehearsal{Target: target}
 	}
+	// An import keeps little and discards much, so the collector would run every
+	// few megabytes. These bytes space it out, and being untouched take no memory.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
 	r := &run{target: target, request: request, created: map[string]string{}}
 	done := 0
 	for _, p := range places {

@@ -82,20 +82,16 @@ func read(path string, b *source.Builder) error {
 	if id, err := uuid.Parse(strings.TrimSuffix(filepath.Base(path), ".jsonl")); err == nil {
 		r.fileID = id.String()
 	}
-	return b.Records(path, "Claude Code", r.record)
+	return source.Records(b, path, "Claude Code", r.record)
 }
 
-func (r *reader) record(line []byte) error {
-	var rec record
-	if err := source.Decode(line, &rec); err != nil {
-		return err
-	}
+func (r *reader) record(rec *record, line []byte) {
 	ownsFile := rec.SessionID != "" || rec.UUID != "" || rec.Type == "summary" || rec.Type == "file-history-snapshot"
 	if r.ID == "" && rec.Type != "" && ownsFile {
 		r.Native(cmp.Or(r.fileID, rec.SessionID))
 	}
 	if rec.IsSidechain || r.seen[rec.UUID] {
-		return nil
+		return
 	}
 	if rec.UUID != "" {
 		r.seen[rec.UUID] = true
@@ -105,11 +101,11 @@ func (r *reader) record(line []byte) error {
 	r.Cwd = cmp.Or(r.Cwd, rec.Cwd)
 	switch rec.Type {
 	case "user":
-		r.user(&rec)
+		r.user(rec)
 	case "assistant":
-		r.assistant(&rec)
+		r.assistant(rec)
 	case "system":
-		r.system(&rec, line)
+		r.system(rec, line)
 	case "attachment":
 		// The other attachments are context that Claude Code gives its model.
 		if a := rec.Attachment; a.Type == "queued_command" && cmp.Or(a.CommandMode, "prompt") == "prompt" {
@@ -129,7 +125,6 @@ func (r *reader) record(line []byte) error {
 		r.Keep(rec.Type, line)
 	}
 	r.Name = cmp.Or(r.customTitle, r.aiTitle, r.summary)
-	return nil
 }
 
 func (r *reader) system(rec *record, line []byte) {

@@ -41,7 +41,7 @@ func find(_ context.Context, path string, found *source.Found) {
 	for _, folder := range folders {
 		found.Files(folder, 3, isRollout, func(path string, b *source.Builder) error {
 			r := &reader{Builder: b, titles: titles}
-			err := b.Records(path, "Codex", r.record)
+			err := source.Records(b, path, "Codex", r.record)
 			// Inside a task, the event that settles the prompt may be yet to come.
 			if r.task == "" {
 				r.promptIfHeld()
@@ -143,10 +143,9 @@ type reader struct {
 	announced map[string]bool
 }
 
-func (r *reader) record(line []byte) error {
-	var rec record
-	if err := source.Decode(line, &rec); err != nil || r.subagent {
-		return err
+func (r *reader) record(rec *record, line []byte) {
+	if r.subagent {
+		return
 	}
 	p := &rec.Payload
 	if rec.Type == "session_meta" && r.ID == "" {
@@ -177,5 +176,4 @@ func (r *reader) record(line []byte) error {
 	default:
 		r.Keep(rec.Type, line)
 	}
-	return nil
 }

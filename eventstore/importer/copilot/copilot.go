@@ -114,17 +114,13 @@ func read(path string, b *source.Builder) error {
 		b.Cwd, b.Name = workspace.Cwd, cmp.Or(workspace.Name, workspace.Summary)
 	}
 	r := &reader{Builder: b, assets: map[string]attachment{}, queries: map[string]jsontext.Value{}}
-	return b.Records(path, "Copilot CLI", r.record)
+	return source.Records(b, path, "Copilot CLI", r.record)
 }
 
-func (r *reader) record(line []byte) error {
-	var e event
-	if err := source.Decode(line, &e); err != nil {
-		return err
-	}
+func (r *reader) record(e *event, line []byte) {
 	d := &e.Data
 	if e.AgentID != "" || d.ParentToolCallID != "" {
-		return nil // A subagent's, whose task and result are in its parent's call.
+		return // A subagent's, whose task and result are in its parent's call.
 	}
 	r.At(d.StartTime)
 	r.At(e.Timestamp)
@@ -141,7 +137,7 @@ func (r *reader) record(line []byte) error {
 	case "session.binary_asset":
 		r.assets[d.AssetID] = d.attachment
 	case "user.message":
-		r.user(&e)
+		r.user(e)
 	case "assistant.reasoning":
 		r.think(e.ID, string(d.Content))
 	case "assistant.message":
@@ -176,7 +172,6 @@ func (r *reader) record(line []byte) error {
 	default:
 		r.Keep(e.Type, line)
 	}
-	return nil
 }
 
 func (r *reader) user(e *event) {

@@ -47,6 +47,9 @@ func (h *history) report(b *source.Builder, message source.Row, pages []source.R
 	id, raw := message["id"], jsontext.Value(cmp.Or(message["metadata"], "{}"))
 	var meta metadata
 	unreadable := source.Decode(raw, &meta)
+	if unreadable != nil {
+		source.DecodeFitting(raw, &meta)
+	}
 
 	var blocks []domain.Block
 	if message["content"] != "" {

@@ -72,18 +72,18 @@ type journal struct {
 
 func read(path string, b *source.Builder) error {
 	j := &journal{Builder: b, byID: map[string]*message{}}
-	if filepath.Ext(path) == ".json" {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
 		text, err := source.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
 		if err != nil {
 			return err
 		}
-		if err := j.record(text); err != nil {
+		if _, err := source.Record(b, source.Line{Text: text}, j.record); err != nil {
 			return source.Unreadable(program, err)
 		}
 		if b.ID == "" {
 			return source.Foreign(program)
 		}
-	} else if err := b.Records(path, program, j.record); err != nil {
+	} else if err := source.Records(b, path, program, j.record); err != nil {
 		return err
 	}
 	if !j.subagent {
@@ -93,11 +93,7 @@ func read(path string, b *source.Builder) error {
 	return nil
 }
 
-func (j *journal) record(line []byte) error {
-	var rec record
-	if err := source.Decode(line, &rec); err != nil {
-		return err
-	}
+func (j *journal) record(rec *record, line []byte) {
 	switch {
 	case rec.Set != nil:
 		j.describe(rec.Set, true)
@@ -109,7 +105,6 @@ func (j *journal) record(line []byte) error {
 	default:
 		j.put(&rec.message, line, false)
 	}
-	return nil
 }
 
 // describe reads a header. Its messages are rewritten if they replace the list with the model's context.
@@ -123,14 +118,17 @@ func (j *journal) describe(h *header, rewritten bool) {
 	for _, text := range h.Messages {
 		m := new(message)
 		if source.Decode(text, m) != nil {
-			m = &message{}
+			m = &message{unknown: text}
+			source.DecodeFitting(text, m)
 		}
 		j.put(m, text, rewritten)
 	}
 }
 
+var messageTypes = []string{"user", "gemini", "info", "warning", "error"}
+
 func (j *journal) put(m *message, text []byte, rewritten bool) {
-	if m.rewritten = rewritten; !slices.Contains([]string{"user", "gemini", "info", "warning", "error"}, m.Type) {
+	if m.rewritten = rewritten; !slices.Contains(messageTypes, m.Type) {
 		m.unknown = slices.Clone(text)
 	}
 	switch known := j.byID[m.ID]; {

@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"strings"
 
 	"turnlog/domain"
@@ -54,9 +55,25 @@ type part struct {
 	} `json:"fileData"`
 	Call     *call `json:"functionCall"`
 	Response *struct {
-		ID       string         `json:"id"`
-		Response jsontext.Value `json:"response"`
+		ID       string `json:"id"`
+		Response struct {
+			Output outputText     `json:"output"`
+			Error  outputText     `json:"error"`
+			Rest   jsontext.Value `json:",embed"`
+		} `json:"response"`
 	} `json:"functionResponse"`
+}
+
+// outputText is a string's text, or the JSON of any other value.
+type outputText string
+
+func (o *outputText) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	if kind := in.PeekKind(); kind == '"' || kind == 'n' {
+		return json.UnmarshalDecode(in, (*string)(o))
+	}
+	value, err := in.ReadValue()
+	*o = outputText(value)
+	return err
 }
 
 func partsOf(c content) []part {
@@ -113,9 +130,10 @@ func (j *journal) replay() {
 		}
 		j.At(m.Timestamp)
 		j.Consumed(len(text))
-		switch {
-		case m.unknown != nil:
+		if m.unknown != nil {
 			j.KeepTyped(m.unknown)
+		}
+		switch {
 		case m.rewindTo == j.Turn().ID && m.rewindTo != "" && !j.Turn().Ended():
 			j.Cancel()
 		case m.rewindTo != "":
@@ -129,9 +147,9 @@ func (j *journal) replay() {
 			j.answer(m, calls)
 		case m.Type == "error":
 			j.Fail(text)
-		case text == "Request cancelled.":
+		case m.Type == "info" && text == "Request cancelled.":
 			j.Cancel()
-		default:
+		case m.Type == "info" || m.Type == "warning":
 			j.Notice(m.Type, text)
 		}
 	}
@@ -228,14 +246,9 @@ func outputOf(result content, id string) (output []domain.Block, failed bool) {
 		if p.Response == nil {
 			output = append(output, p.block())
 		} else if cmp.Or(p.Response.ID, id) == id || len(result.List) == 1 {
-			var response struct {
-				Output *string `json:"output"`
-				Error  *string `json:"error"`
-			}
-			text := string(p.Response.Response)
-			if source.Decode(p.Response.Response, &response) == nil {
-				text, failed = *cmp.Or(response.Output, response.Error, &text), response.Error != nil
-			}
+			response := p.Response.Response
+			text := cmp.Or(string(response.Output), string(response.Error), string(response.Rest))
+			failed = response.Error != ""
 			if inner, wrapped := strings.CutPrefix(text, "<untrusted_context>\n"); wrapped {
 				text = strings.TrimSuffix(inner, "\n</untrusted_context>")
 			}

@@ -69,30 +69,29 @@ type file struct {
 	Filename string `json:"filename"`
 }
 
-// decode reads a record, and otherwise keeps it as unknown or skips it as damaged.
-func decode(b *source.Builder, record stored, into any) bool {
+// decode reads a record, or skips it as damaged.
+func decode[T any](b *source.Builder, record stored) (value T, ok bool) {
 	b.Consumed(len(record.text))
-	err := source.Decode(record.text, into)
-	if err != nil && jsontext.Value(record.text).IsValid(domain.Lenient) {
-		b.KeepTyped(record.text)
-	} else if err != nil {
-		b.Skip("the record "+record.id, err)
+	_, damage := source.Record(b, source.Line{Text: record.text}, func(read *T, _ []byte) { value = *read })
+	if damage != nil {
+		b.Skip("the record "+record.id, damage)
 	}
-	return err == nil
+	return value, damage == nil
 }
 
 func (m *message) report(b *source.Builder) {
 	if m == nil {
 		return
 	}
-	var head info
 	b.At(m.at)
-	if decode(b, stored{m.id, m.text}, &head) && head.Role != "user" && head.Role != "assistant" {
+	head, ok := decode[info](b, stored{m.id, m.text})
+	if ok && head.Role != "user" && head.Role != "assistant" {
 		b.Keep("message/"+head.Role, m.text)
 	}
 	var parts []part
 	for _, record := range m.parts {
-		if p := (part{stored: record}); decode(b, record, &p) {
+		if p, ok := decode[part](b, record); ok {
+			p.stored = record
 			parts = append(parts, p)
 		}
 	}

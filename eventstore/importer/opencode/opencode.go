@@ -157,7 +157,7 @@ func readFiles(file string, b *source.Builder) error {
 	var messages []*message
 	for _, f := range files {
 		var head info
-		_ = source.Decode(f.text, &head) // Reporting the message names any damage.
+		source.DecodeFitting(f.text, &head) // Reporting the message names any damage.
 		m := &message{id: f.id, at: head.Time.Created, text: f.text}
 		if m.at == 0 && len(messages) > 0 {
 			m.at = messages[len(messages)-1].at

@@ -79,6 +79,8 @@ type Builder struct {
 	now     domain.Time
 	turns   []*Turn
 	bytes   int
+	// kept counts the records kept as unknown.
+	kept int
 	// turnIDs, and for the current turn messageIDs, count the uses of each id.
 	turnIDs, messageIDs map[string]int
 	calls               map[string]*tool
@@ -200,6 +202,7 @@ func (b *Builder) Compacted(id, summary string) {
 
 // Keep adds a record of a kind that the reader does not know. It copies record.
 func (b *Builder) Keep(kind string, record []byte) {
+	b.kept++
 	b.Report(domain.Unknown{SessionUpdate: kind, Data: slices.Clone(record)})
 }
 

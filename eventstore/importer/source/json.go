@@ -1,8 +1,11 @@
 package source
 
 import (
+	jsonv1 "encoding/json"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"strconv"
+	"strings"
 	"time"
 
 	"turnlog/domain"
@@ -10,6 +13,12 @@ import (
 
 // Decode reads JSON that another program wrote.
 func Decode(data []byte, into any) error { return json.Unmarshal(data, into, domain.Lenient) }
+
+// DecodeFitting reads the fields of valid JSON that have the expected types,
+// and passes over the others.
+func DecodeFitting(data []byte, into any) {
+	_ = json.Unmarshal(data, into, domain.Lenient, jsonv1.ReportErrorsWithLegacySemantics(true))
+}
 
 // Encode returns the JSON of a value that cannot fail to have one.
 func Encode(value any) jsontext.Value {
@@ -66,8 +75,8 @@ type Time domain.Time
 
 // ParseTime reads a time in text. One with no zone is in UTC.
 func ParseTime(text string) Time {
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00"} {
-		if at, err := time.Parse(layout, text); err == nil {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700"} {
+		if at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
 			return Millis(at.UnixMilli())
 		}
 	}
@@ -85,13 +94,13 @@ func Millis(millis int64) Time {
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (t *Time) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	var value any
-	err := json.UnmarshalDecode(in, &value)
-	switch value := value.(type) {
-	case string:
-		*t = ParseTime(value)
-	case float64:
-		*t = Millis(int64(value))
+	value, err := in.ReadValue()
+	if value.Kind() == '"' {
+		// A time needs no escapes, but a tool that rewrote the file may have used some.
+		text, _ := jsontext.AppendUnquote(make([]byte, 0, len(value)), value)
+		*t = ParseTime(string(text))
+	} else if millis, notNumber := strconv.ParseFloat(string(value), 64); notNumber == nil {
+		*t = Millis(int64(millis))
 	}
 	return err
 }

@@ -5,11 +5,11 @@ import (
 	"bytes"
 	"encoding/json/jsontext"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
@@ -27,7 +27,7 @@ type Line struct {
 // Damage returns why the line is no JSON object, or nil if it is one. A line
 // that is torn is the start of one, and may be completed later.
 func (l Line) Damage() (torn bool, cause error) {
-	if l.Text[0] != '{' {
+	if !bytes.HasPrefix(l.Text, []byte("{")) {
 		return false, errors.New("it is not a JSON object")
 	}
 	var record jsontext.Value
@@ -59,6 +59,8 @@ func withoutNUL(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte{0}, []byte(`\u0000`))
 }
 
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+
 // Lines calls each for every line that is not blank, until it fails. A file
 // whose name ends in .zst is decompressed.
 func Lines(path string, each func(Line) error) error {
@@ -67,8 +69,11 @@ func Lines(path string, each func(Line) error) error {
 		return err
 	}
 	defer file.Close()
-	const buffer = 64 << 10
-	var in io.Reader = bufio.NewReaderSize(file, buffer)
+	raw, lines := buffers.Get().(*bufio.Reader), buffers.Get().(*bufio.Reader)
+	defer buffers.Put(raw)
+	defer buffers.Put(lines)
+	raw.Reset(file)
+	var in io.Reader = raw
 	if strings.HasSuffix(path, ".zst") {
 		unpacked, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
 		if err != nil {
@@ -77,8 +82,8 @@ func Lines(path string, each func(Line) error) error {
 		defer unpacked.Close()
 		in = unpacked
 	}
+	lines.Reset(asText(in))
 	// A Scanner would search a long line again from its start after every read.
-	lines := bufio.NewReaderSize(asText(in), buffer)
 	var long []byte
 	for number := 1; ; {
 		text, err := lines.ReadSlice('\n')
@@ -102,46 +107,4 @@ func Lines(path string, each func(Line) error) error {
 		}
 		number, long = number+1, nil
 	}
-}
-
-// Records calls read for every line of a program's history. Where read fails,
-// a JSON object is kept as unknown, a torn last line is left, and any other
-// line is skipped as damaged. A file that has records but gave the session no
-// ID is foreign.
-func (b *Builder) Records(path, program string, read func(record []byte) error) error {
-	records := 0
-	err := Lines(path, func(line Line) error {
-		b.Consumed(len(line.Text))
-		if line.Text[0] != '{' || read(line.Text) != nil {
-			switch torn, cause := line.Damage(); {
-			case torn:
-				b.Torn = true
-				return nil
-			case cause != nil:
-				b.Skip(fmt.Sprintf("line %d", line.Number), cause)
-			default:
-				b.KeepTyped(line.Text)
-			}
-		}
-		if records++; b.ID == "" && b.bytes > PartBytes && records > 100 {
-			return Foreign(program)
-		}
-		return b.err
-	})
-	switch {
-	case err != nil || b.ID != "" || records == 0:
-		return err
-	case b.Damaged > 0:
-		return fmt.Errorf("%s, or else %w", b.Problem, Foreign(program))
-	}
-	return Foreign(program)
-}
-
-// KeepTyped keeps a record as unknown, under the name in its `type`.
-func (b *Builder) KeepTyped(record []byte) {
-	var head struct {
-		Type String `json:"type"`
-	}
-	_ = Decode(record, &head) // A record with no type is kept without one.
-	b.Keep(string(head.Type), record)
 }

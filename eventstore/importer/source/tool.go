@@ -72,9 +72,8 @@ func (b *Builder) Call(id, name string, arguments jsontext.Value) {
 	var in input
 	if arguments.Kind() == '"' {
 		_ = Decode(arguments, &in.Input)
-	} else {
-		// Arguments of another shape describe the call less, and are kept raw all the same.
-		_ = Decode(arguments, &in)
+	} else if Decode(arguments, &in) != nil {
+		DecodeFitting(arguments, &in)
 	}
 	fields := domain.ToolFields{Name: name, Kind: cmp.Or(toolKinds[strings.ToLower(name)], "other"), Status: domain.Pending}
 	if len(arguments) > 0 {
