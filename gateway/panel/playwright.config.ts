@@ -8,6 +8,7 @@ export default defineConfig({
   reporter: "list",
   use: {
     viewport: { width: 1100, height: 760 },
+    actionTimeout: 30_000,
     locale: "en-US",
     timezoneId: "UTC",
     launchOptions: { executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] },

@@ -87,6 +87,7 @@ test("every state", async ({ panel, page, turnlog }) => {
   turnlog.write("shop/src/cart.ts");
   await page.goto(turnlog.link.origin);
   await shoot(page, "pairing");
+  await page.goto(turnlog.address);
 
   const busy = await turnlog.session(
     [

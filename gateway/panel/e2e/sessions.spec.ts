@@ -42,7 +42,7 @@ test("the list is live, and a session can be renamed, linked to and closed", asy
 test("at 360 px, a session starts in a browsed folder by keyboard alone", async ({ panel, page, turnlog }) => {
   await page.setViewportSize({ width: 360, height: 640 });
   turnlog.write("shop/api/README");
-  await turnlog.profile({ on: { "session/prompt": [{ text: `{{cwd}}\n\n${"wide".repeat(60)}` }] } });
+  await turnlog.profile({ on: { "session/prompt": [{ text: "wide".repeat(60) }] } });
   await panel.open();
   await expect(page.getByLabel("Folder", { exact: true })).toHaveValue(turnlog.workspace);
 
@@ -62,7 +62,8 @@ test("at 360 px, a session starts in a browsed folder by keyboard alone", async 
   await tabToAndPress("Start session");
   await expect(panel.composer).toBeFocused();
   await page.keyboard.type("Where are you?\n");
-  await expect(panel.replies).toContainText(`${turnlog.workspace}/api`);
+  await expect(panel.replies).toContainText("widewide");
+  expect(await turnlog.call("ui/session.list", {})).toMatchObject([{ cwd: `${turnlog.workspace}/api` }]);
   expect(await panel.conversation.evaluate((box) => box.scrollWidth)).toBeLessThanOrEqual(360);
   await tabToAndPress("Sessions", "Shift+Tab");
   await expect(panel.list).toBeVisible();
@@ -85,7 +86,7 @@ test("a profile is added, fails clearly, is repaired and shows its stderr", asyn
   await expect(page.getByRole("alert")).toContainText("/no/such/agent");
   await panel.button("Edit profile").click();
   await expect(page.getByLabel("Variable value")).toHaveValue("");
-  await page.getByLabel("Command").fill(fixtureAgent);
+  await panel.dialog.getByLabel("Command").fill(fixtureAgent);
   await panel.button("Save").click();
   await expect(page.getByText("Answers the handshake as fixture")).toBeVisible();
   await expect(async () => {
@@ -109,10 +110,11 @@ test("an agent that needs a login leads to it", async ({ panel, page, turnlog })
     elicitationId: "e",
   };
   await turnlog.profile({
+    record: turnlog.write("record"),
     initialize: { authMethods: [{ id: "sso", name: "Company account" }] },
     on: {
       authenticate: [{ request: "elicitation/create", params: visit }, turnlog.hold()],
-      "session/new#1": [{ error: { code: -32000, message: "Authentication required" } }],
+      "session/new@1#1": [{ error: { code: -32000, message: "Authentication required" } }],
     },
   });
   await panel.open("#/new");

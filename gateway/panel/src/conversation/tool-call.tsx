@@ -25,7 +25,7 @@ import { fullTime, json, relativePath, revealHidden } from "../ui/format";
 import { BlockView } from "./blocks";
 import { usePlace, useWhole } from "./context";
 import { RawRow } from "./note";
-import { commandOf, describeDecision, diffsOf, unfence, wasAllowed } from "./tool-facts";
+import { commandOf, describeDecision, diffsOf, isDiff, unfence, wasAllowed } from "./tool-facts";
 
 const icons = new Map<string | undefined, LucideIcon>([
   ["read", FileText],
@@ -140,7 +140,7 @@ export function CommandView({ command }: { command: string }) {
 export function ToolContentView({ content = [], fromEnd }: { content?: ToolContent[]; fromEnd?: boolean }) {
   return content.map((part, index) => {
     if (part.type === "terminal") return null;
-    if (part.type === "diff") return <FileDiffView key={index} diff={part} />;
+    if (isDiff(part)) return <FileDiffView key={index} diff={part} />;
     if (part.type !== "content") return <RawRow key={index} label="Other content" value={part} />;
     const text = (output: string) => output.trim() && <Output text={unfence(output)} fromEnd={fromEnd} />;
     return <BlockView key={index} block={part.content} text={text} />;

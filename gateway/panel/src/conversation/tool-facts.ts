@@ -1,7 +1,8 @@
 import type { Decision, FileDiff, ToolContent } from "../protocol/types";
 
-export const diffsOf = (content: ToolContent[] = []) =>
-  content.filter((part): part is FileDiff => part.type === "diff");
+export const isDiff = (part: ToolContent): part is FileDiff => part?.type === "diff" && typeof part.path === "string";
+
+export const diffsOf = (content: ToolContent[] = []) => content.filter(isDiff);
 
 /** A member of a tool's raw input or output, whose shape is the agent's own. */
 export const member = (raw: unknown, name: string) => (raw as Record<string, unknown> | undefined)?.[name];
