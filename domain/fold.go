@@ -8,7 +8,7 @@ import (
 
 // FoldVersion changes whenever Overview, Item or their folds do, so that
 // stored read models are rebuilt.
-const FoldVersion = 1
+const FoldVersion = 2
 
 // Fold turns a session's events into its read models. Like Session.Evolve it
 // never refuses. It can start in the middle of a session, from a stored

@@ -39,6 +39,8 @@ type Item struct {
 	// Size is the number of bytes in the content, or in its preview.
 	Size int   `json:",omitzero"`
 	Cut  parts `json:",omitzero"`
+	// Replaced is the seq of the last event that set a message's content anew.
+	Replaced int64 `json:",omitzero"`
 	// Spans holds the seqs of the events applied to this value.
 	Spans []Span `json:"-"`
 
@@ -92,7 +94,7 @@ func (it *Item) Apply(r Record, event Event, detail Detail) {
 	}
 	switch e := event.(type) {
 	case Message:
-		it.applyMessage(e, detail)
+		it.applyMessage(r.Seq, e, detail)
 		it.Message.Truncated = it.Truncated()
 		return
 	case ToolCall:
@@ -109,10 +111,10 @@ func (it *Item) Apply(r Record, event Event, detail Detail) {
 	it.Call.Truncated = it.Truncated()
 }
 
-func (it *Item) applyMessage(e Message, detail Detail) {
+func (it *Item) applyMessage(seq int64, e Message, detail Detail) {
 	m := it.Message
 	if e.Mode == Replace {
-		m.Content, it.Size, it.Cut = nil, 0, 0
+		m.Content, it.Size, it.Cut, it.Replaced = nil, 0, 0, seq
 	}
 	for _, block := range e.Content {
 		if it.Cut&cutContent != 0 {

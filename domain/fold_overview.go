@@ -105,7 +105,7 @@ func (o *Overview) apply(r Record, event Event, item *Item) {
 	case SessionRenamed:
 		o.GivenName = e.Name
 	case SessionCreated:
-		o.GivenName, s.Cwd, s.Model, s.ImportedFrom = e.Name, e.Cwd, e.Model, e.ImportedFrom
+		o.GivenName, s.Model, s.ImportedFrom = e.Name, e.Model, e.ImportedFrom
 		s.Type = cmp.Or(e.SessionType, s.Type)
 	case SessionForked:
 		s.ForkedFrom = e.ForkedFrom
@@ -191,7 +191,8 @@ func (o *Overview) applyQueued(e QueuedPrompt) {
 
 func (o *Overview) bind(b Binding) {
 	s := &o.Summary
-	s.Status, s.ProfileID, s.AgentID = statusActive, cmp.Or(b.ProfileID, s.ProfileID), cmp.Or(b.AgentID, s.AgentID)
+	s.Status, s.Cwd = statusActive, cmp.Or(b.Cwd, s.Cwd)
+	s.ProfileID, s.AgentID = cmp.Or(b.ProfileID, s.ProfileID), cmp.Or(b.AgentID, s.AgentID)
 	if b.Capabilities == nil {
 		return
 	}

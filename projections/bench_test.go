@@ -104,6 +104,17 @@ func BenchmarkViews(b *testing.B) {
 			measure("search-rare", func() error { _, err := w.views.Search(w.ctx, domain.SearchQuery{Query: "word2abcd"}); return err })
 			measure("search-common", func() error { _, err := w.views.Search(w.ctx, domain.SearchQuery{Query: "word1"}); return err })
 			measure("check", func() error { _, err := w.views.CheckSession(w.ctx, "s0"); return err })
+			b.Run("purge", func(b *testing.B) {
+				for b.Loop() {
+					b.StopTimer()
+					w := newWorld(b)
+					shape.fill(w)
+					w.settle()
+					w.must(w.log.Delete(w.ctx, "s0"))
+					b.StartTimer()
+					w.must(w.views.Purge(w.ctx))
+				}
+			})
 		})
 	}
 }

@@ -40,6 +40,11 @@ func (v *Views) examine(ctx context.Context, check func(context.Context, *conn) 
 func (v *Views) CheckFile(ctx context.Context) ([]string, error) {
 	// Damage is looked for first, because the runner mends what it meets.
 	faults, err := v.examine(ctx, func(_ context.Context, c *conn) ([]string, error) {
+		// FTS5's part of the check trusts the list of segments that the connection
+		// last saw, and only a query brings that up to date.
+		if _, err := c.one(`SELECT rowid FROM search WHERE search MATCH 'x'`, nil, new(int64)); err != nil {
+			return nil, err
+		}
 		faults, err := column[string](c, `PRAGMA main.integrity_check`)
 		return slices.DeleteFunc(faults, func(fault string) bool { return fault == "ok" }), err
 	})
@@ -187,13 +192,27 @@ func (s *session) checkItem(ctx context.Context, outline *domain.Item) (fault st
 	if unindexed {
 		return "", nil
 	}
-	if item.Truncated() {
-		if item, err = s.refold(ctx, key, outline.Spans, domain.Whole); err != nil {
-			return "", err
-		}
-	}
-	if indexed, err := s.indexedAs(item.Seq(), textOf(item)); !indexed {
+	// The stored spans, which eachPassage reads, have all of its events.
+	item.Spans = nil
+	if indexed, err := s.isIndexed(ctx, item); !indexed {
 		return "has the wrong text in search", err
 	}
 	return "", nil
+}
+
+func (s *session) isIndexed(ctx context.Context, item *domain.Item) (bool, error) {
+	ids, err := s.passageIDs(item.Seq())
+	if err != nil {
+		return false, err
+	}
+	count, matches := 0, true
+	err = s.eachPassage(ctx, item, func(want string) (err error) {
+		if count++; count <= len(ids) {
+			var got string
+			got, err = passageText(s.c, ids[count-1])
+			matches = matches && got == want
+		}
+		return err
+	})
+	return err == nil && matches && count == len(ids), err
 }

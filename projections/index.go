@@ -3,10 +3,12 @@ package projections
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"turnlog/domain"
 )
+
+// nameItem stands for a session's name in passages. Seq 1 begins no item.
+const nameItem = 1
 
 // index adds the finished items to the search index, for the sessions whose
 // last event lies in a range. Any other session's turn is yet to come.
@@ -29,32 +31,22 @@ func index(ctx context.Context, c *conn, after, last int64) error {
 	return nil
 }
 
-// nameItem stands for a session's name in passages. Seq 1 begins no item.
-const nameItem = 1
-
 // indexName leaves out a name that is only the start of the first prompt.
 func (s *session) indexName(ctx context.Context) error {
 	overview := s.fold.Overview
-	name := cmp.Or(overview.GivenName, overview.Title)
-	if indexed, err := s.indexedAs(nameItem, name); indexed || err != nil {
+	name := domain.Clip(cmp.Or(overview.GivenName, overview.Title), passageBytes)
+	indexed, err := s.passageIDs(nameItem)
+	var before string
+	if len(indexed) > 0 {
+		before, err = passageText(s.c, indexed[0])
+	}
+	if err != nil || name == before {
 		return err
 	}
-	return s.indexText(ctx, nameItem, overview.Summary.CreatedAt, name)
-}
-
-// indexedAs reports whether an item's passages are those of text.
-func (s *session) indexedAs(item int64, text string) (bool, error) {
-	want, matches := slices.Collect(passagesOf(text)), true
-	var passage string
-	err := s.c.each(`SELECT text FROM passages JOIN passage_texts USING (id) WHERE stream = ? AND item = ? ORDER BY id`,
-		[]any{s.stream, item}, []any{&passage}, func() error {
-			if matches = len(want) > 0 && passage == want[0]; !matches {
-				return errEnough
-			}
-			want = want[1:]
-			return nil
-		})
-	return matches && len(want) == 0, err
+	if err := unindex(ctx, s.c, indexed); err != nil || name == "" {
+		return err
+	}
+	return s.addPassage(nameItem, overview.Summary.CreatedAt, name)
 }
 
 // indexFinished leaves an open turn's newest item for later, and a large item
@@ -64,94 +56,57 @@ func (s *session) indexFinished(ctx context.Context) error {
 	finished, err := column[int64](s.c, `SELECT item FROM unindexed WHERE stream = ?1 AND
 		(last < ?2 OR (NOT truncated AND (?3 OR last < (SELECT max(item) FROM items WHERE stream = ?1))))`,
 		s.stream, overview.TurnEnded, overview.TurnBegan == 0)
+	for _, seq := range finished {
+		if err = cmp.Or(err, context.Cause(ctx)); err == nil {
+			err = s.indexItem(ctx, seq)
+		}
+	}
+	return err
+}
+
+func (s *session) indexItem(ctx context.Context, seq int64) error {
+	item, err := s.storedAt(seq)
 	if err != nil {
 		return err
 	}
-	for _, seq := range finished {
-		item, err := s.wholeAt(ctx, seq)
-		if err == nil {
-			err = s.indexText(ctx, seq, timeOf(item), textOf(item))
-		}
-		if err == nil {
-			err = s.c.exec(`DELETE FROM unindexed WHERE stream = ? AND item = ?`, s.stream, seq)
-		}
-		if err != nil {
-			return err
-		}
+	indexed, err := s.passageIDs(seq)
+	if err == nil {
+		err = unindex(ctx, s.c, indexed)
 	}
-	return nil
+	if err == nil {
+		err = s.eachPassage(ctx, item, func(text string) error { return s.addPassage(seq, timeOf(item), text) })
+	}
+	if err != nil {
+		return err
+	}
+	return s.c.exec(`DELETE FROM unindexed WHERE stream = ? AND item = ?`, s.stream, seq)
 }
 
 func (s *session) storedAt(seq int64) (*domain.Item, error) {
 	items, err := s.storedItems(`item = ?`, seq)
-	if err != nil {
-		return nil, err
-	} else if len(items) == 0 {
-		return nil, errBadRow
+	if len(items) == 0 {
+		return nil, cmp.Or(err, errBadRow)
 	}
-	return items[0], nil
+	return items[0], err
 }
 
-func (s *session) wholeAt(ctx context.Context, seq int64) (*domain.Item, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	item, err := s.storedAt(seq)
-	if err != nil {
-		return nil, err
-	}
-	return s.whole(ctx, item)
+func (s *session) passageIDs(item int64) ([]int64, error) {
+	return column[int64](s.c, `SELECT id FROM passages WHERE stream = ? AND item = ? ORDER BY id`, s.stream, item)
 }
 
-// indexText makes text all that search knows of an item.
-func (s *session) indexText(ctx context.Context, item int64, at domain.Time, text string) error {
-	if err := unindex(s.c, `SELECT id FROM passages WHERE stream = ? AND item = ?`, s.stream, item); err != nil {
-		return err
-	}
-	for text := range passagesOf(text) {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		result, err := s.c.result(`INSERT INTO passages (stream, item, at) VALUES (?, ?, ?)`, s.stream, item, int64(at))
-		if err != nil {
-			return err
-		}
-		id, err := result.LastInsertId()
-		if err == nil {
-			err = s.c.exec(`INSERT INTO passage_texts VALUES (?, ?)`, id, []byte(text))
-		}
-		if err == nil {
-			err = s.c.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, id, termsOf(text))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unindex removes the passages whose ids a query selects.
-func unindex(c *conn, query string, args ...any) error {
-	ids, err := column[int64](c, query+` ORDER BY id`, args...)
+func (s *session) addPassage(item int64, at domain.Time, text string) error {
+	result, err := s.c.result(`INSERT INTO passages (stream, item, at) VALUES (?, ?, ?)`, s.stream, item, int64(at))
 	if err != nil {
 		return err
 	}
-	for _, id := range ids {
-		text, err := passageText(c, id)
-		if err == nil {
-			err = c.exec(`INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)`, id, termsOf(text))
-		}
-		if err == nil {
-			err = c.exec(`DELETE FROM passage_texts WHERE id = ?`, id)
-		}
-		if err == nil {
-			err = c.exec(`DELETE FROM passages WHERE id = ?`, id)
-		}
-		if err != nil {
-			return err
-		}
+	id, err := result.LastInsertId()
+	if err == nil {
+		err = s.c.exec(`INSERT INTO passage_texts VALUES (?, ?)`, id, []byte(text))
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return s.c.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, id, termsOf(text))
 }
 
 func passageText(c *conn, id int64) (text string, err error) {

@@ -10,21 +10,33 @@ import (
 	"turnlog/domain"
 )
 
-// watchEvery is the least time between two of a watcher's reports.
-const watchEvery = 250 * time.Millisecond
+const (
+	// watchEvery is the least time between two of a watcher's reports.
+	watchEvery = 250 * time.Millisecond
+	// listPatience is how long a list waits for the runner to store a few events.
+	listPatience = 200 * time.Millisecond
+)
 
 // listed leaves out the drafts, such as a fork that is still being copied.
 var listed = fmt.Sprintf(`stream NOT IN (SELECT key FROM log.streams WHERE work > 0 AND work = %d)`, domain.Draft)
 
 // readSessions runs query once the sessions table has all that the log holds
-// now. While it cannot be written, as on a full disk, query gets a stand-in.
+// now. While a few events cannot be stored, because the disk is full or search
+// is at work on a huge item, query gets a stand-in.
 func (v *Views) readSessions(ctx context.Context, query func(*conn) error) error {
 	return v.use(ctx, func(ctx context.Context, f *file) error {
-		err := f.models.catchUp(ctx)
+		position, _ := f.log.Position()
+		waiting := ctx
+		if offset, _ := f.models.reached(); position-offset <= f.models.stride {
+			var cancel context.CancelFunc
+			waiting, cancel = context.WithTimeout(ctx, listPatience)
+			defer cancel()
+		}
+		err := f.models.await(waiting, position)
 		if err == nil {
 			return f.read(ctx, query)
-		} else if isDamage(err) || ctx.Err() != nil {
-			return err
+		} else if isDamage(err) || ctx.Err() != nil || f.running.Err() != nil {
+			return cmp.Or(context.Cause(ctx), context.Cause(f.running), err)
 		}
 		return f.read(ctx, func(c *conn) error {
 			if err := standInForSessions(ctx, c); err != nil {

@@ -63,6 +63,18 @@ func TestForksOutliveTheirParentAndDraftsAreHidden(t *testing.T) {
 	same(t, "sessions", w.list(domain.ListQuery{}), []string{"fork"})
 }
 
+func TestListDoesNotWaitForABusyRunner(t *testing.T) {
+	w := newWorld(t)
+	w.turn("a", "Hello")
+	w.turn("b", "Hello")
+	w.settle()
+	defer w.stall()()
+	w.turn("a", "Again")
+	summaries, err := w.views.List(w.ctx, domain.ListQuery{})
+	w.must(err)
+	same(t, "summaries", summaries, []domain.Summary{w.replayed(everything("a")).Session, w.replayed(everything("b")).Session})
+}
+
 func TestWatch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)

@@ -2,8 +2,8 @@ package projections
 
 import (
 	"bytes"
+	"context"
 	"encoding/json/jsontext"
-	"iter"
 	"slices"
 	"strings"
 
@@ -18,16 +18,74 @@ const (
 	overlapBytes = 1 << 10
 )
 
-// textOf returns what search reads of an item.
-func textOf(item *domain.Item) string {
-	var parts textParts
-	if item.Message != nil {
-		for _, block := range item.Message.Content {
-			parts.addBlock(block)
+// eachPassage visits what search reads of an item. It streams a large message from the log.
+func (s *session) eachPassage(ctx context.Context, item *domain.Item, visit func(string) error) (err error) {
+	out := passageWriter{visit: visit}
+	switch {
+	case item.Call != nil:
+		if item, err = s.whole(ctx, item); err == nil {
+			err = out.write(callText(item.Call))
 		}
-		return strings.Join(parts, "\n")
+	case item.Truncated():
+		err = s.streamMessage(ctx, item, out.writeBlocks)
+	default:
+		err = out.writeBlocks(item.Message.Content)
 	}
-	call := item.Call
+	if err != nil || len(out.pending) == 0 {
+		return err
+	}
+	return visit(string(out.pending))
+}
+
+func (s *session) streamMessage(ctx context.Context, item *domain.Item, write func([]domain.Block) error) error {
+	spans, err := s.spans(item)
+	for _, span := range spans {
+		if span.First = max(span.First, item.Replaced); err == nil {
+			err = s.events(ctx, span, func(r domain.Record) error {
+				piece, _ := decode(r).(domain.Message)
+				return write(piece.Content)
+			})
+		}
+	}
+	return err
+}
+
+// passageWriter visits each passage but the last of the text that it is given.
+type passageWriter struct {
+	visit   func(string) error
+	pending []byte
+}
+
+func (w *passageWriter) write(text string) error {
+	for len(w.pending)+len(text) > passageBytes {
+		room := passageBytes + 1 - len(w.pending)
+		full := string(w.pending) + text[:room]
+		if err := w.visit(full[:wordBoundary(full, passageBytes)]); err != nil {
+			return err
+		}
+		w.pending, text = append(w.pending[:0], full[wordBoundary(full, passageBytes-2*overlapBytes):]...), text[room:]
+	}
+	w.pending = append(w.pending, text...)
+	return nil
+}
+
+func (w *passageWriter) writeBlocks(blocks []domain.Block) error {
+	for _, block := range blocks {
+		text := block.Text
+		if !block.IsText() {
+			var parts textParts
+			parts.addBlock(block)
+			text = "\n" + strings.Join(parts, "\n") + "\n"
+		}
+		if err := w.write(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func callText(call *domain.ToolCallView) string {
+	var parts textParts
 	parts.add(call.Title)
 	parts.add(call.Name)
 	parts.addStrings(call.Raw.Input)
@@ -88,20 +146,6 @@ func (p *textParts) addStrings(value jsontext.Value) {
 		case (name == "data" || name == "blob") && len(text) > 64 && !strings.ContainsAny(text, " .,"):
 		default:
 			p.add(text)
-		}
-	}
-}
-
-func passagesOf(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for len(text) > passageBytes {
-			if !yield(text[:wordBoundary(text, passageBytes)]) {
-				return
-			}
-			text = text[wordBoundary(text, passageBytes-2*overlapBytes):]
-		}
-		if text != "" {
-			yield(text)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 				return context.Cause(ctx)
 			}
 			if row.Type == eventstore.DeletedType && row.Seq == 0 {
-				return forget(c, stream, position)
+				return forget(ctx, c, stream, position)
 			}
 			s, known := touched[stream]
 			if !known {
@@ -71,9 +71,12 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 var sessionTables = []string{"sessions", "items", "spans", "notes", "unindexed"}
 
 // forget removes all that is held of a deleted session.
-func forget(c *conn, stream, position int64) error {
+func forget(ctx context.Context, c *conn, stream, position int64) error {
 	c.erased = true
-	err := unindex(c, `SELECT id FROM passages WHERE stream = ?`, stream)
+	passages, err := column[int64](c, `SELECT id FROM passages WHERE stream = ? ORDER BY id`, stream)
+	if err == nil {
+		err = unindex(ctx, c, passages)
+	}
 	for _, table := range sessionTables {
 		if err == nil {
 			err = c.exec(`DELETE FROM `+table+` WHERE stream = ?`, stream)

@@ -20,7 +20,7 @@ const (
 
 func (f *file) addConsumers(writer *conn) (err error) {
 	f.models = &consumer{name: modelsName, stride: 16384, delay: 100 * time.Millisecond, handle: project}
-	f.search = &consumer{name: searchName, stride: 16384, delay: 250 * time.Millisecond, handle: index, follows: f.models}
+	f.search = &consumer{name: searchName, stride: 1024, delay: 250 * time.Millisecond, handle: index, follows: f.models}
 	for _, c := range []*consumer{f.models, f.search} {
 		c.file, c.hurry, c.attempted = f, make(chan struct{}, 1), make(chan struct{})
 		if c.offset, err = offsetOf(writer, c.name); err != nil {

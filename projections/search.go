@@ -117,16 +117,11 @@ func (s *search) scanUnindexed(ctx context.Context) error {
 		if session == nil {
 			return err
 		}
-		item, err := session.wholeAt(ctx, p.item)
-		if err != nil || !s.inPeriod(timeOf(item)) {
+		item, err := session.storedAt(p.item)
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil || !s.inPeriod(timeOf(item)) {
 			return err
 		}
-		for text := range passagesOf(textOf(item)) {
-			if err := s.try(p, timeOf(item), text); err != nil || s.found[p] {
-				return err
-			}
-		}
-		return nil
+		return session.eachPassage(ctx, item, func(text string) error { return s.try(p, timeOf(item), text) })
 	})
 }
 
@@ -138,8 +133,11 @@ func (s *search) session(stream int64) (_ *session, err error) {
 	return s.sessions[stream], err
 }
 
-// try adds a hit if a passage matches.
+// try adds a hit if a passage is its item's first to match.
 func (s *search) try(p place, at domain.Time, text string) error {
+	if s.found[p] {
+		return nil
+	}
 	snippet, matches := s.words.find(text)
 	if !matches {
 		return nil

@@ -143,11 +143,13 @@ func TestAnItemThatChangesIsFoundByItsNewTextOnly(t *testing.T) {
 func TestALongTextIsSearchedToItsEnd(t *testing.T) {
 	w := newWorld(t)
 	text := strings.Repeat("hay ", passageBytes/4-2) + "on/the/seam " + strings.Repeat("字", passageBytes/3-700) + "接缝之处" + strings.Repeat("字", passageBytes) + " last"
-	w.do("s", prompt("Go"), say(text))
+	replace := domain.Report{Event: domain.Message{Role: domain.Assistant, MessageID: "msg@4", Mode: domain.Replace}}
+	w.do("s", prompt("Go"), say("draft "), replace, say(text[:len(text)-2]), say("st"))
 	for range 2 {
 		for _, query := range []string{"hay", "on/the/seam", "接缝之处", "last"} {
 			same(t, query, w.found(domain.SearchQuery{Query: query}), []string{"s:4"})
 		}
+		same(t, "replaced text", w.found(domain.SearchQuery{Query: "draft"}), []string{})
 		w.do("s", domain.EndTurn{})
 	}
 }

@@ -86,6 +86,9 @@ func (s *session) events(ctx context.Context, span domain.Span, visit func(domai
 
 // decode returns nil for a damaged event, which the folds pass over and verify reports.
 func decode(r domain.Record) domain.Event {
+	if chunk, ok := r.DecodeChunk(); ok {
+		return chunk
+	}
 	event, _ := r.Decode()
 	_, foreign := event.(domain.Foreign)
 	if (foreign && !r.Event.IsValid(domain.Lenient)) || tooDeep(r.Event) {

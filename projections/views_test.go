@@ -99,7 +99,6 @@ func TestAGoodFileIsKept(t *testing.T) {
 func (w *world) textIn(text string) (names []string) {
 	paths, _ := filepath.Glob(w.path("*"))
 	for _, path := range paths {
-		// Closing a file that SQLite has open would drop this process's locks on it, but no other process is here.
 		content, err := os.ReadFile(path)
 		w.must(err)
 		if bytes.Contains(bytes.ToLower(content), []byte(text)) {
@@ -137,6 +136,28 @@ func TestPurgeLeavesNoTextInAnyFile(t *testing.T) {
 	same(t, "faults", faults, []string{})
 	_, err = w.views.Snapshot(w.ctx, everything("doomed"))
 	same(t, "code", domain.CodeOf(err), domain.SessionNotFound)
+}
+
+// A small session's terms are erased in place, and a large one's by writing the index again.
+func TestPurgeLeavesNoTermInTheIndex(t *testing.T) {
+	for name, padding := range map[string]int{"small": 0, "large": 5000} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			for _, id := range []string{"before", "doomed", "after"} {
+				w.turn(id, "shared", id+strings.Repeat(" pad", padding))
+				w.settle()
+			}
+			// A term shares its first few characters with the one before it.
+			term := strings.TrimSpace(termsOf("doomed"))[2:]
+			if len(w.textIn(term)) == 0 {
+				t.Fatal("the term never reached a file")
+			}
+			w.must(w.log.Delete(w.ctx, "doomed"))
+			w.must(w.views.Purge(w.ctx))
+			same(t, "files with the term", w.textIn(term), []string{})
+			same(t, "hits", w.found(domain.SearchQuery{Query: "shared"}), []string{"after:2", "before:2"})
+		})
+	}
 }
 
 func TestAPurgeThatWasCutShortIsFinishedUnasked(t *testing.T) {
@@ -258,4 +279,17 @@ func TestAFullDiskStopsNoReadAndIsWaitedOut(t *testing.T) {
 	for range readerCount {
 		same(t, "sessions afterwards", w.list(domain.ListQuery{}), []string{"old", "new"})
 	}
+}
+
+func TestCheckFileIsNotMisledByWhatItsConnectionSawEarlier(t *testing.T) {
+	w := newWorld(t)
+	w.turn("s", "Hello", "there")
+	for range readerCount {
+		w.found(domain.SearchQuery{Query: "hello"})
+	}
+	w.must(w.log.Delete(w.ctx, "s"))
+	w.must(w.views.Purge(w.ctx))
+	faults, err := w.views.CheckFile(w.ctx)
+	w.must(err)
+	same(t, "faults", faults, []string{})
 }
