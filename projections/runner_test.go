@@ -182,7 +182,7 @@ func TestAFailedQueryIsNotTakenForAnEmptyOne(t *testing.T) {
 	w := newWorld(t)
 	tx, err := subscription{w.file().models}.BeginTx(w.ctx, nil)
 	w.must(err)
-	defer tx.Rollback()
+	defer func() { w.must(tx.Rollback()) }()
 	if _, err := tx.QueryContext(w.ctx, `SELECT abs(-9223372036854775807 - 1)`); err == nil {
 		t.Fatal("the error was left for rows.Err, which the Subscriber never calls")
 	}

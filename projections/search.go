@@ -71,7 +71,7 @@ func (s *search) scope() filter {
 	where := filter{sql: listed}
 	where.and(s.SessionID != "", `sessions.id = ?`, s.SessionID)
 	where.and(s.Agent != "", `? IN (agent, profile, imported_from)`, s.Agent)
-	folder := strings.TrimRight(s.Cwd, "/"+string(filepath.Separator))
+	folder := strings.TrimSuffix(filepath.Clean(s.Cwd), string(filepath.Separator))
 	under := folder + string(filepath.Separator)
 	where.and(s.Cwd != "", `(cwd = ? AND cwd != '') OR (cwd >= ? AND cwd < ?)`, folder, under, afterAll(under))
 	return where
