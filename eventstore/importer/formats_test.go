@@ -96,6 +96,7 @@ func TestBareImportFindsTheUsualFolders(t *testing.T) {
 	for kind, folder := range map[string]string{"claude": ".claude", "gemini": ".gemini", "devmentorai": ".devmentorai", "opencode": ".local/share/opencode"} {
 		check(t, os.CopyFS(filepath.Join(home, folder), os.DirFS(fixture(t, kind))))
 	}
+	write(t, filepath.Join(home, ".copilot", "log.jsonl"), "no history")
 	env := map[string]string{"HOME": home, "CODEX_HOME": fixture(t, "codex")}
 	var last domain.Progress
 	report, err := importer.Run(t.Context(), newLog(t), domain.ImportRequest{}, func(name string) string { return env[name] }, func(p domain.Progress) { last = p })
@@ -104,7 +105,7 @@ func TestBareImportFindsTheUsualFolders(t *testing.T) {
 	for _, source := range report.Sources {
 		got = append(got, source.Kind+" "+counts(source))
 	}
-	same(t, []string{"devmentorai sessions=3 turns=3", "claude sessions=1 turns=6", "codex sessions=2 turns=4", "gemini sessions=2 turns=4", "opencode sessions=2 turns=4"}, got)
+	same(t, []string{"devmentorai sessions=3 turns=3", "claude sessions=1 turns=6", "codex sessions=2 turns=4", "gemini sessions=2 turns=4", "copilot ", "opencode sessions=2 turns=4"}, got)
 	same(t, domain.Progress{Job: "import", Done: 11, Total: 11}, last)
 }
 

@@ -158,7 +158,6 @@ func (m *merger) build(ctx context.Context, w *writer, turns []*source.Turn, las
 	name := nameOf(from.Name)
 	w.at = from.Created
 	if s.Seq == 0 {
-		from.Binding.Cwd = from.Cwd
 		w.report(0, domain.SessionCreated{
 			Binding: from.Binding, Name: name, SessionType: from.Type, Model: from.Model, ImportedFrom: from.From,
 		})

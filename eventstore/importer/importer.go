@@ -70,7 +70,10 @@ func Run(ctx context.Context, target Target, request domain.ImportRequest, env f
 	total := 0
 	for _, p := range places {
 		defer p.found.Close()
-		p.format.Find(ctx, p.path, &p.found)
+		held := func(name string) bool { return source.Exists(filepath.Join(p.path, name)) }
+		if request.Path != "" || p.format.Holds == nil || slices.ContainsFunc(p.format.Holds, held) {
+			p.format.Find(ctx, p.path, &p.found)
+		}
 		if len(p.found.Items) == 0 && request.Path != "" {
 			p.found.Fail(p.path, errors.New("it holds no "+p.format.Kind+" history; check the kind and the path"))
 		}
@@ -80,8 +83,8 @@ func Run(ctx context.Context, target Target, request domain.ImportRequest, env f
 		target = &rehearsal{Target: target}
 	}
 	// An import keeps little and discards much, so the collector would run every
-	// few megabytes. These bytes space it out, and being untouched take no memory.
-	defer runtime.KeepAlive(make([]byte, 24<<20))
+	// few megabytes. Holding these bytes spaces it out, for this call only.
+	defer runtime.KeepAlive(make([]byte, 10<<20))
 	r := &run{target: target, request: request, created: map[string]string{}}
 	done := 0
 	for _, p := range places {

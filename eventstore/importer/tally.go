@@ -19,7 +19,7 @@ type tally struct {
 }
 
 func newTally(kind, path string) *tally {
-	return &tally{ImportedSource: domain.ImportedSource{Kind: kind, Path: path}, outcomes: map[string]outcome{}}
+	return &tally{Kind: kind, Path: path, outcomes: map[string]outcome{}}
 }
 
 func (t *tally) note(sessionID string, o outcome) { t.outcomes[sessionID] |= o }

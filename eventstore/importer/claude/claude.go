@@ -20,6 +20,7 @@ var Format = source.Format{
 	Folder: func(home string, env func(string) string) string {
 		return cmp.Or(env("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 	},
+	Holds: []string{"projects"},
 	Find: func(_ context.Context, path string, found *source.Found) {
 		if projects := filepath.Join(path, "projects"); source.IsFolder(projects) {
 			path = projects

@@ -18,18 +18,21 @@ import (
 	"turnlog/eventstore/importer/source"
 )
 
+var rolloutFolders = []string{"sessions", "archived_sessions"}
+
 // Format is Codex's.
 var Format = source.Format{
 	Kind: "codex",
 	Folder: func(home string, env func(string) string) string {
 		return cmp.Or(env("CODEX_HOME"), filepath.Join(home, ".codex"))
 	},
-	Find: find,
+	Holds: rolloutFolders,
+	Find:  find,
 }
 
 func find(_ context.Context, path string, found *source.Found) {
 	var folders []string
-	for _, name := range []string{"sessions", "archived_sessions"} {
+	for _, name := range rolloutFolders {
 		if folder := filepath.Join(path, name); source.IsFolder(folder) {
 			folders = append(folders, folder)
 		}
@@ -60,7 +63,7 @@ func isRollout(path string) bool {
 // titlesNear reads the threads' names from the data folder that path is in.
 func titlesNear(path string) map[string]string {
 	titles := map[string]string{}
-	for _, folder := range []string{"sessions", "archived_sessions"} {
+	for _, folder := range rolloutFolders {
 		if home, _, found := strings.CutLast(filepath.ToSlash(path)+"/", "/"+folder+"/"); found && !source.IsFolder(filepath.Join(path, "sessions")) {
 			path = home
 		}

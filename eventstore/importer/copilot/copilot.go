@@ -24,6 +24,7 @@ var Format = source.Format{
 	Folder: func(home string, env func(string) string) string {
 		return cmp.Or(env("COPILOT_HOME"), filepath.Join(home, ".copilot"))
 	},
+	Holds: []string{"session-state"},
 	Find: func(_ context.Context, path string, found *source.Found) {
 		if sessions := filepath.Join(path, "session-state"); source.IsFolder(sessions) {
 			path = sessions

@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"encoding/json/jsontext"
+	"strings"
 
 	"turnlog/domain"
 	"turnlog/eventstore/importer/source"
@@ -103,13 +104,13 @@ func (m *message) report(b *source.Builder) {
 			b.Keep(p.Type, p.stored.text)
 		}
 	case head.Summary.Kind() == 't':
-		var summary string
+		var summary strings.Builder
 		for _, p := range parts {
 			if p.Type == "text" {
-				summary += p.Text
+				summary.WriteString(p.Text)
 			}
 		}
-		b.Compacted(m.id, summary)
+		b.Compacted(m.id, summary.String())
 	default:
 		b.Model = cmp.Or(b.Model, head.ModelID)
 		for _, p := range parts {

@@ -13,6 +13,10 @@ type Format struct {
 	Kind string
 	// Folder returns the program's usual data folder.
 	Folder func(home string, env func(name string) string) string
+	// Holds names the entries of that folder that hold history. With none of
+	// them there, its other files are not looked at. Nil is for a Find that
+	// knows history by its name.
+	Holds []string
 	// Find adds the sessions of a data folder, or of one file in it, to found.
 	Find func(ctx context.Context, path string, found *Found)
 }
