@@ -16,7 +16,7 @@ NODE_MODULES := $(PANEL)/node_modules/.package-lock.json
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)-$(shell go env GOVERSION)
 HAVE_CC = $(shell command -v $(firstword $(shell go env CC)))
 
-.PHONY: build run fixture test test-go test-panel test-agents chromium \
+.PHONY: build run install dist fixture test test-go test-panel test-agents chromium \
 	lint lint-go lint-panel fmt panel check-panel cross audit
 
 build:
@@ -24,6 +24,26 @@ build:
 
 run: build
 	./turnlog serve
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+RELEASE_FLAGS = -trimpath -buildvcs=false -ldflags '-s -w -X main.stamp=$(VERSION)'
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+install:
+	go install $(RELEASE_FLAGS) ./cmd/turnlog
+
+# git writes both kinds of archive, so neither zip nor GNU tar is needed.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; format=tar.gz; [ $$os != windows ] || format=zip; \
+		git init -q dist/stage; \
+		GOOS=$$os GOARCH=$$arch go build $(RELEASE_FLAGS) -o dist/stage/ ./cmd/turnlog; \
+		cp -R docs $(wildcard *.md LICENSE) dist/stage/; \
+		(cd dist/stage && git add -f . && git archive -o "../turnlog_$(VERSION)_$${os}_$$arch.$$format" $$(git write-tree)); \
+		rm -rf dist/stage; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) turnlog_* > checksums.txt
 
 fixture:
 	go build -o bin/fixture ./cmd/fixture

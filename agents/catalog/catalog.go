@@ -26,7 +26,12 @@ type Options struct {
 
 // Catalog is the agents and profiles of one data folder.
 type Catalog struct {
-	options  Options
+	options Options
+	*state
+}
+
+// state is what a catalogue shares with its views.
+type state struct {
 	registry *registry
 
 	saving   sync.Mutex               // held from reading the settings to replacing them
@@ -45,7 +50,7 @@ func Open(options Options) (*Catalog, error) {
 		return nil, storageError(err)
 	}
 	options.Dir = dir
-	c := &Catalog{options: options}
+	c := &Catalog{options: options, state: &state{}}
 	if c.registry, err = newRegistry(options.RegistryURL, filepath.Join(dir, "registry.json")); err != nil {
 		return nil, err
 	}
@@ -55,6 +60,13 @@ func Open(options Options) (*Catalog, error) {
 	}
 	c.settings.Store(s)
 	return c, nil
+}
+
+// OnPath returns a view of the same catalogue that searches another PATH.
+func (c *Catalog) OnPath(path string) *Catalog {
+	view := *c
+	view.options.Path = path
+	return &view
 }
 
 // find returns the first of programs that is on the PATH, or "". Relative

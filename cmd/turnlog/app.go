@@ -33,12 +33,11 @@ type app struct {
 
 // openApp opens a data folder that the caller holds. stop is called when a client asks the server to stop.
 func openApp(ctx context.Context, s settings, access gateway.Access, stop func()) (_ *app, err error) {
-	self, selfErr := os.Executable()
-	cwd, cwdErr := os.Getwd()
-	if err := errors.Join(selfErr, cwdErr); err != nil {
+	cwd, err := workingFolder()
+	if err != nil {
 		return nil, err
 	}
-	profiles, err := catalog.Open(catalog.Options{Dir: s.dir, Self: self, RegistryURL: s.registryURL, Path: os.Getenv("PATH")})
+	profiles, err := openCatalog(s)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +66,14 @@ func openApp(ctx context.Context, s settings, access gateway.Access, stop func()
 		gateway.Config{Access: access, Panel: panel.Handler(), Version: version(), Cwd: cwd, Stop: stop},
 	)
 	return a, nil
+}
+
+func openCatalog(s settings) (*catalog.Catalog, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Open(catalog.Options{Dir: s.dir, Self: self, RegistryURL: s.registryURL, Path: os.Getenv("PATH")})
 }
 
 // close stops everything, and hurries once ctx is done. The host goes first,

@@ -42,6 +42,10 @@ func backgroundServer(dir string) func() (*exec.Cmd, error) {
 					return nil, err
 				}
 			}
+			if venv := os.Getenv("VIRTUAL_ENV"); venv != "" && strings.EqualFold(name, "PATH") {
+				others := slices.DeleteFunc(filepath.SplitList(value), func(entry string) bool { return filepath.Dir(entry) == filepath.Clean(venv) })
+				value = strings.Join(others, string(filepath.ListSeparator))
+			}
 			if slices.Contains(kept, strings.ToUpper(name)) {
 				cmd.Env = append(cmd.Env, name+"="+value)
 			}

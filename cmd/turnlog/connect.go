@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -16,7 +15,12 @@ import (
 )
 
 func folderAt(dir string) daemon.Folder {
-	return daemon.Folder{Dir: dir, Version: version(), Notify: func(message string) { fmt.Fprintln(os.Stderr, "turnlog:", message) }}
+	return daemon.Folder{Dir: dir, Version: version(), Notify: func(message string) { warn("%s", message) }}
+}
+
+func folderOf(cmd *cobra.Command) (daemon.Folder, error) {
+	dir, err := dataDir(cmd)
+	return folderAt(dir), err
 }
 
 // connect goes through the folder's server, or opens the folder in this process

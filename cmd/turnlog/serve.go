@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -203,13 +202,16 @@ func parseOrigins(texts []string) (origins []string, err error) {
 	return origins, nil
 }
 
+const redirectPage = "open.html"
+
 // openPanel opens a browser through a private file, which keeps the token off command lines.
 func openPanel(dir, link string) error {
-	path := filepath.Join(dir, "open.html")
+	path := filepath.Join(dir, redirectPage)
 	page := fmt.Sprintf(`<!doctype html><meta http-equiv="refresh" content="0;url=%[1]s"><title>turnlog</title><a href="%[1]s">Open turnlog</a>`, html.EscapeString(link))
 	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
 		return err
 	}
-	browser.Stdout, browser.Stderr = io.Discard, io.Discard
+	// With pipes for its output, the call would last as long as the browser.
+	browser.Stdout, browser.Stderr = nil, nil
 	return browser.OpenFile(path)
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -16,8 +14,6 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"turnlog/agents/catalog"
 )
@@ -73,7 +69,19 @@ func dataDir(cmd *cobra.Command) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if flag == "" && cmd.Flags().Changed("data") {
+		return "", usageError("--data is empty; name a folder, or leave it out for the usual one")
+	}
 	return filepath.Abs(cmp.Or(flag, os.Getenv("TURNLOG_DATA"), filepath.Join(xdg.DataHome, "turnlog")))
+}
+
+// settingsOf returns the settings that a server would have without any flag.
+func settingsOf(cmd *cobra.Command) (s settings, err error) {
+	dir, err := dataDir(cmd)
+	if err == nil {
+		err = s.complete(s.flags(), dir)
+	}
+	return s, err
 }
 
 // complete fills in each flag that was not given, from its variable or else from config.json.
@@ -98,53 +106,17 @@ func (s *settings) complete(flags *pflag.FlagSet, dir string) error {
 	if min(s.idleTimeout, s.requestTimeout, s.permissionTimeout, s.agentIdle, s.exitAfter) < 0 || s.cancelGrace <= 0 {
 		return errors.New("a timeout cannot be negative, and --cancel-grace must be above 0")
 	}
+	if _, _, err := net.SplitHostPort(s.listen); err != nil {
+		return fmt.Errorf("cannot listen on %q; give a host and a port, such as %s", s.listen, defaultListen)
+	}
 	if s.workspaceRoot == "" {
 		return nil
 	}
 	root, err := filepath.Abs(s.workspaceRoot)
-	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
+	if err != nil || !isFolder(root) {
 		return fmt.Errorf("the workspace root %s is no folder; create it, or name another", s.workspaceRoot)
 	}
 	s.workspaceRoot = root
 	return nil
 }
 
-func applyConfigFile(flags *pflag.FlagSet, path string) error {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(bytes.TrimSpace(data)) == 0) {
-		return nil
-	}
-	var config map[string]any
-	if err == nil {
-		err = json.Unmarshal(data, &config)
-	}
-	if err != nil {
-		return fmt.Errorf(`%w; it must be a JSON object such as {"idle-timeout": "5m"}`, err)
-	}
-	// idleTimeout and idle_timeout mean idle-timeout.
-	plain := strings.NewReplacer("-", "", "_", "")
-	names := map[string]string{}
-	flags.VisitAll(func(f *pflag.Flag) { names[plain.Replace(f.Name)] = f.Name })
-	for key, value := range config {
-		name, known := names[plain.Replace(strings.ToLower(key))]
-		if !known {
-			return fmt.Errorf("there is no setting %q; `turnlog serve --help` lists them", key)
-		}
-		if flags.Changed(name) || value == nil {
-			continue
-		}
-		values, isList := value.([]any)
-		if !isList {
-			values = []any{value}
-		}
-		for _, value := range values {
-			if err := flags.Set(name, fmt.Sprint(value)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}

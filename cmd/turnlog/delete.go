@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"turnlog/cmd/turnlog/internal/term"
+	"turnlog/domain"
+	"turnlog/gateway/client"
+)
+
+// deletion is one run of the command.
+type deletion struct {
+	olderThan domain.Time
+	// forks are the copies that will outlive the sessions.
+	sessions, forks []domain.Summary
+}
+
+func newDeleteCommand() *cobra.Command {
+	var d deletion
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "delete [ID...]",
+		Short: "Erase sessions for good",
+		Long: `Erase sessions from every file of the data folder, after asking. Forks are copies, and stay.
+A later import does not bring a deleted session back.`,
+		Example: `  turnlog delete 019a
+  turnlog delete --older-than 90d --yes`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if (len(args) > 0) == cmd.Flags().Changed("older-than") {
+				return errors.New("give either session ids or --older-than")
+			}
+			return nil
+		},
+		ValidArgsFunction: completeSessions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := withClient(cmd, client.Handlers{}, func(ctx context.Context, c *client.Client) error { return d.find(ctx, c, args) }); err != nil {
+				return err
+			}
+			if len(d.sessions) == 0 {
+				return say("No session is that old.")
+			}
+			if err := d.confirm(cmd, yes); err != nil {
+				return err
+			}
+			deleted := 0
+			err := withClient(cmd, client.Handlers{}, func(ctx context.Context, c *client.Client) (err error) {
+				deleted, err = d.erase(ctx, c)
+				return err
+			})
+			return errors.Join(err, say("Deleted %s.", term.Count(deleted, "session")))
+		},
+	}
+	cmd.Flags().Var(momentFlag{value: &d.olderThan}, "older-than", "every session last updated before this age or date, such as 90d or 2026-01-01")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return cmd
+}
+
+func (d *deletion) isOld(session domain.Summary) bool {
+	return session.UpdatedAt < d.olderThan && session.State == domain.Idle
+}
+
+func (d *deletion) find(ctx context.Context, c *client.Client, prefixes []string) error {
+	var all []domain.Summary
+	if err := c.Call(ctx, "ui/session.list", params{}, &all); err != nil {
+		return err
+	}
+	chosen := map[string]bool{}
+	for _, prefix := range prefixes {
+		session, err := findSession(ctx, c, prefix)
+		if err != nil {
+			return err
+		}
+		if !chosen[session.ID] {
+			d.sessions, chosen[session.ID] = append(d.sessions, session), true
+		}
+	}
+	for _, session := range all {
+		if len(prefixes) == 0 && d.isOld(session) {
+			d.sessions, chosen[session.ID] = append(d.sessions, session), true
+		}
+	}
+	// A fork of a fork holds the text too.
+	for grown := true; grown; {
+		grown = false
+		for _, session := range slices.Backward(all) {
+			if chosen[session.ForkedFrom] && !chosen[session.ID] {
+				d.forks, chosen[session.ID], grown = append(d.forks, session), true, true
+			}
+		}
+	}
+	return nil
+}
+
+func (d *deletion) confirm(cmd *cobra.Command, yes bool) error {
+	out := term.NewPrinter(os.Stderr)
+	if !yes {
+		listSessions(cmd, out, d.sessions)
+	}
+	if len(d.forks) > 0 {
+		out.Line(term.Yellow, "These forks are copies, and keep the text until they are deleted too:")
+		listSessions(cmd, out, d.forks)
+	}
+	if _ = out.Flush(); yes {
+		return nil
+	}
+	if !term.IsTerminal(os.Stdin) {
+		return errors.New("nothing was deleted: there is no terminal to ask at; add --yes")
+	}
+	line, _ := new(term.Keyboard).Ask(cmd.Context(), out, fmt.Sprintf("Delete %s for good? [y/N]", term.Count(len(d.sessions), "session")))
+	if !term.IsYes(line) {
+		return errors.New("nothing was deleted")
+	}
+	return nil
+}
+
+func (d *deletion) erase(ctx context.Context, c *client.Client) (deleted int, err error) {
+	var bar term.Progress
+	defer bar.Clear()
+	for i, session := range d.sessions {
+		bar.Set("delete", int64(i), int64(len(d.sessions)))
+		// It may have been used while the question stood.
+		if d.olderThan != 0 {
+			now, err := findSession(ctx, c, session.ID)
+			if domain.CodeOf(err) == domain.SessionNotFound || (err == nil && !d.isOld(now)) {
+				continue
+			}
+		}
+		if err := c.Call(ctx, "ui/session.delete", params{"sessionId": session.ID}, nil); err != nil {
+			return deleted, err
+		}
+		deleted++
+	}
+	return deleted, nil
+}
