@@ -74,17 +74,25 @@ test("controls follow the agent's capabilities", async ({ panel, page, turnlog }
   await deliver(page, "paste", "a.png");
   await expect(page.getByText("Plain does not accept images")).toBeVisible();
 
-  const configOptions = [select("mode", "Mode", ["Ask", "Plan"]), select("model", "Model", ["Small", "Large"])];
+  const configOptions = [
+    select("mode", "Mode", ["Ask", "Plan"]),
+    select("model", "Model", ["Small", "Large"]),
+    select("effort", "Effort", ["Low", "High"]),
+  ];
   const sessionId = await turnlog.session(undefined, { newSession: { configOptions } });
   await panel.openSession(sessionId);
   await expect(panel.button("Attach an image")).toBeVisible();
-  await page.getByLabel("Model").selectOption("Large");
+  await page.getByLabel("Model").click();
+  await page.getByRole("option", { name: "Large" }).click();
   await page.getByLabel("Mode", { exact: true }).selectOption("Plan");
+  await panel.button("More options").click();
+  await page.getByRole("combobox", { name: "Effort" }).selectOption("High");
+  await panel.expectAccessible();
   await expect
     .poll(async () =>
       (await turnlog.call("ui/session.snapshot", { sessionId })).configOptions.map((each) => each.currentValue),
     )
-    .toEqual(["plan", "large"]);
+    .toEqual(["plan", "large", "high"]);
   await page.reload();
   await expect(page.getByLabel("Model")).toHaveValue("large");
 });

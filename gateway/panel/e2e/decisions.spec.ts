@@ -50,12 +50,14 @@ test("a click just as a card appears does nothing", async ({ panel, page }) => {
   await expect(panel.replies).toHaveText(["got no"]);
 });
 
-test("a card shows the diff that was announced before the request", async ({ panel }) => {
+test("a card shows the diff that was announced before the request, however large", async ({ panel, page }) => {
+  const rest = "unchanged\n".repeat(10_000);
   await panel.play([
-    edit("e", "{{cwd}}/a.txt", "old words\n", "new words\n", "pending"),
+    edit("e", "{{cwd}}/a.txt", `old words\n${rest}`, `new words\n${rest}`, "pending"),
     { permission: "e", params: { toolCall: { toolCallId: "e" }, options } },
   ]);
   await expect(panel.card).toContainText("a.txt");
+  await page.reload();
   await expect(panel.card.locator("del")).toHaveText("old words");
   await expect(panel.card.locator("ins")).toHaveText("new words");
 });

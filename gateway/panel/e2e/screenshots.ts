@@ -117,9 +117,15 @@ test("every state", async ({ panel, page, turnlog }) => {
   const configOptions = [
     select("mode", "Mode", ["Ask first", "Plan"]),
     select("model", "Model", ["Large model", "Small model"]),
+    select("effort", "Effort", ["Low", "High"]),
+    { id: "fast", name: "Fast mode", type: "boolean", currentValue: true },
   ];
   await panel.openSession(await turnlog.session(fix, { newSession: { configOptions } }, "Scripted agent"));
+  await panel.button("More options").click();
   await shoot(page, "blank");
+  await page.getByLabel("Model").click();
+  await page.screenshot({ path: "test-results/screenshots/picker.png" });
+  await page.keyboard.press("Escape");
   await panel.send("The cart total is off by a fraction of a cent. Find out why and fix it.");
   await expect(panel.button("Yes, proceed")).toBeEnabled();
   await shoot(page, "permission-edit");

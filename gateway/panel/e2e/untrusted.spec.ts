@@ -88,6 +88,7 @@ test("a 20 MB output and a 50,000-line diff come collapsed, and open a page at a
   for (const arrival of ["live", "from a snapshot"]) {
     if (arrival !== "live") await page.reload();
     await expect(panel.turnEnds).toContainText("Done");
+    await expect(panel.button(/^big\.txt/)).toContainText("+50,000 −50,000");
     await expect(panel.button(/^dump/)).toHaveAttribute("aria-expanded", "false");
     await expect(panel.button(/^Edit big/)).toHaveAttribute("aria-expanded", "false");
     await panel.button(/^dump/).click();

@@ -13,7 +13,7 @@ import { useShortcut } from "../ui/hooks";
 import { Attachments, acceptedImages, imageAttachment } from "./attachments";
 import { composerId, focusComposer } from "./focus";
 import { captureScreenshot, captureText } from "./page-capture";
-import { Pickers, UsageMeter } from "./settings";
+import { Pickers } from "./pickers";
 import { useSuggestions } from "./suggestions";
 
 export function Composer({ session, draft }: { session: LiveSession; draft: Draft }) {
@@ -106,7 +106,6 @@ export function Composer({ session, draft }: { session: LiveSession; draft: Draf
           )}
           <Contained fallback={() => null}>
             <Pickers session={session} />
-            <UsageMeter session={session} />
           </Contained>
         </div>
         {running && <IconButton class="stop" icon={Square} label="Stop" title="Stop (Alt+S)" onClick={stop} />}

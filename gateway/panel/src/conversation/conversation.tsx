@@ -105,6 +105,7 @@ function Entries({ session, hit, isSending }: { session: LiveSession; hit: numbe
   }
   const target = hit ? (entries.findLast(({ seq }) => seq <= hit) ?? entries[0]) : undefined;
   const streaming = session.running.value && entries.at(-1);
+  const asking = session.state.value.pendingPermissions.map(({ toolCall }) => toolCall.toolCallId);
   let turnStart = 0;
   return entries.map((entry, index) => {
     let turn: Entry[] | undefined;
@@ -112,7 +113,16 @@ function Entries({ session, hit, isSending }: { session: LiveSession; hit: numbe
       turn = entries.slice(turnStart, index);
       turnStart = index + 1;
     }
-    return <Row key={entry.seq} entry={entry} turn={turn} isHit={entry === target} isLast={entry === streaming} />;
+    return (
+      <Row
+        key={entry.seq}
+        entry={entry}
+        turn={turn}
+        isHit={entry === target}
+        isLast={entry === streaming}
+        isAsking={isToolCall(entry) && asking.includes(entry.toolCallId)}
+      />
+    );
   });
 }
 
@@ -123,10 +133,12 @@ interface RowProps {
   isHit: boolean;
   /** Whether it is the last entry of a running turn. */
   isLast: boolean;
+  /** Whether it is a tool call that waits for permission. */
+  isAsking: boolean;
 }
 
 const Row = memo(
-  ({ entry, turn, isHit, isLast }: RowProps) => {
+  ({ entry, turn, isHit, isLast, isAsking }: RowProps) => {
     const ref = useRef<HTMLDivElement>(null);
     useEffect(() => {
       if (isHit) ref.current?.scrollIntoView({ block: "start" });
@@ -137,7 +149,7 @@ const Row = memo(
           {isMessage(entry) ? (
             <MessageRow message={entry} streaming={isLast} isHit={isHit} />
           ) : isToolCall(entry) ? (
-            <ToolCallRow call={entry} isHit={isHit} />
+            <ToolCallRow call={entry} isHit={isHit} isAsking={isAsking} />
           ) : turn ? (
             <TurnEnd end={entry} turn={turn} />
           ) : (
@@ -151,6 +163,7 @@ const Row = memo(
     a.entry === b.entry &&
     a.isHit === b.isHit &&
     a.isLast === b.isLast &&
+    a.isAsking === b.isAsking &&
     a.turn?.length === b.turn?.length &&
     (a.turn ?? []).every((entry, index) => entry === b.turn?.[index]),
 );

@@ -1,5 +1,5 @@
 import { Brain, Info } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { textOf } from "../fold/content";
 import type { Block, Message } from "../protocol/types";
 import { InspectButton } from "../record/inspector";
@@ -7,6 +7,7 @@ import { Markdown } from "../text/markdown";
 import { CopyButton, Disclosure } from "../ui/controls";
 import { FailureNotice } from "../ui/failure";
 import { fullTime, shortTime } from "../ui/format";
+import { useSeen } from "../ui/hooks";
 import { BlockView } from "./blocks";
 import { useWhole } from "./context";
 
@@ -47,17 +48,8 @@ export function MessageRow({ message, streaming, isHit }: { message: Message; st
 
 /** A message's blocks. What a snapshot left out, such as a large image, is fetched when it comes into view. */
 function Content({ message }: { message: Message }) {
-  const ref = useRef<HTMLDivElement>(null);
-  const [seen, setSeen] = useState(false);
+  const { ref, seen } = useSeen(message.truncated === true);
   const { whole, failure } = useWhole(message, seen);
-  useEffect(() => {
-    if (!message.truncated || !ref.current) return;
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((each) => each.isIntersecting) && setSeen(true),
-    );
-    observer.observe(ref.current);
-    return () => observer.disconnect();
-  }, [message.truncated]);
   return (
     <div ref={ref} class="blocks">
       {message.role === "user" ? (

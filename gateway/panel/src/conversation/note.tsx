@@ -25,13 +25,7 @@ export function NoteRow({ note: { event } }: { note: Logged }) {
   const { profileId } = usePlace();
   switch (event.type) {
     case "error":
-      return (
-        <FailureNotice failure={event.error} profileId={profileId}>
-          {["interrupted", "timeout", "agent_crashed"].includes(event.error.code) && (
-            <span class="hint">Send a message to carry on.</span>
-          )}
-        </FailureNotice>
-      );
+      return <FailureNotice failure={event.error} profileId={profileId} />;
     case "notice":
       return (
         <Notice severity={event.severity} title={event.title}>

@@ -13,6 +13,7 @@ import { FormDialog, openDialog } from "../ui/dialog";
 import { baseName } from "../ui/format";
 import { PageHeader } from "../ui/page";
 import { usePlace } from "./context";
+import { UsageMeter } from "./usage-meter";
 
 export function SessionHeader({ session }: { session: LiveSession }) {
   const place = usePlace();
@@ -50,6 +51,7 @@ export function SessionHeader({ session }: { session: LiveSession }) {
   );
   return (
     <PageHeader title={nameOf(summary)} subtitle={subtitle} waitingHere={summary.questions > 0}>
+      <UsageMeter session={session} />
       <IconButton icon={ScrollText} label="Audit trail" onClick={() => openDialog(<AuditTrail place={place} />)} />
       <Menu
         icon={Ellipsis}

@@ -25,7 +25,7 @@ import { fullTime, json, relativePath, revealHidden } from "../ui/format";
 import { BlockView } from "./blocks";
 import { usePlace, useWhole } from "./context";
 import { RawRow } from "./note";
-import { commandOf, describeDecision, diffsOf, isDiff, unfence, wasAllowed } from "./tool-facts";
+import { commandOfCall, describeDecision, diffsOf, isDiff, unfence, wasAllowed } from "./tool-facts";
 
 const icons = new Map<string | undefined, LucideIcon>([
   ["read", FileText],
@@ -44,21 +44,26 @@ export function ToolIcon({ kind }: { kind?: string }) {
   return <Icon />;
 }
 
-export function ToolCallRow({ call, isHit }: { call: ToolCall; isHit: boolean }) {
+export function ToolCallRow({ call, isHit, isAsking }: { call: ToolCall; isHit: boolean; isAsking: boolean }) {
   return (
-    <Disclosure class="tool" summary={<ToolSummary call={call} />} open={isHit} actions={<InspectButton item={call} />}>
+    <Disclosure
+      class="tool"
+      summary={<ToolSummary call={call} isAsking={isAsking} />}
+      open={isHit}
+      actions={<InspectButton item={call} />}
+    >
       {() => <ToolDetails call={call} />}
     </Disclosure>
   );
 }
 
-export function ToolSummary({ call }: { call: ToolCall }) {
+function ToolSummary({ call, isAsking }: { call: ToolCall; isAsking: boolean }) {
   const { cwd } = usePlace();
   const diffs = diffsOf(call.content);
   const title = (call.title || call.name || "Tool call").slice(0, 300);
   const decision = call.decisions?.at(-1);
   const rejected = decision?.kind?.startsWith("reject") && call.status !== "completed";
-  const status = rejected ? "rejected" : call.status;
+  const status = isAsking ? "waiting" : rejected ? "rejected" : call.status;
   return (
     <>
       <ToolIcon kind={call.kind} />
@@ -72,7 +77,7 @@ export function ToolSummary({ call }: { call: ToolCall }) {
           {status === "in_progress" ? "running" : status.replaceAll("_", " ")}
         </span>
       </span>
-      {!isFinished(call.status) && <LatestLine call={call} />}
+      {!isFinished(call.status) && !isAsking && <LatestLine call={call} />}
     </>
   );
 }
@@ -88,10 +93,10 @@ function LatestLine({ call }: { call: ToolCall }) {
   return line ? <span class="tool-latest ellipsis">{line}</span> : null;
 }
 
-export function ToolDetails({ call: preview }: { call: ToolCall }) {
+function ToolDetails({ call: preview }: { call: ToolCall }) {
   const { cwd } = usePlace();
   const { whole: call, isPreview, failure } = useWhole(preview);
-  const command = call.terminal?.command ?? commandOf(call.raw?.input);
+  const command = commandOfCall(call);
   const diffPaths = diffsOf(call.content).map(({ path }) => path);
   const locations = call.locations?.filter(({ path }) => !diffPaths.includes(path)) ?? [];
   const hasOutput = call.content?.some(({ type }) => type !== "terminal") || call.terminal?.output;

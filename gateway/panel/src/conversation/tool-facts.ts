@@ -1,4 +1,4 @@
-import type { Decision, FileDiff, ToolContent } from "../protocol/types";
+import type { Decision, FileDiff, ToolCall, ToolContent } from "../protocol/types";
 
 export const isDiff = (part: ToolContent): part is FileDiff => part?.type === "diff" && typeof part.path === "string";
 
@@ -20,6 +20,10 @@ export function commandOf(input: unknown) {
   const args = member(input, "args");
   return Array.isArray(args) && args.length ? `${command} ${commandLine(args)}` : command;
 }
+
+/** The command that a call runs. Some agents give it only as the title. */
+export const commandOfCall = (call: ToolCall) =>
+  call.terminal?.command ?? commandOf(call.raw?.input) ?? (call.kind === "execute" ? call.title : undefined);
 
 /** Agents wrap output in a Markdown fence for clients that render it; here it is preformatted already. */
 export function unfence(text: string) {

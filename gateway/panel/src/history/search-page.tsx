@@ -125,7 +125,9 @@ function HitRow({ hit, query }: { hit: Hit; query: string }) {
     <li>
       <a class="row" href={sessionHref(hit.sessionId, isInItem ? hit.seq : undefined)}>
         <span class="row-text">
-          <span class="row-title ellipsis">{hit.sessionName || "New session"}</span>
+          <span class="row-title">
+            <span class="ellipsis">{hit.sessionName || "New session"}</span>
+          </span>
           <span class={hit.toolCallId ? "snippet mono" : "snippet"}>
             {markWords(hit.snippet, query).map((piece, index) =>
               index % 2 ? <mark key={index}>{piece}</mark> : piece,

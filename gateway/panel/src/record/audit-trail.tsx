@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { type Place, PlaceContext, usePlace } from "../conversation/context";
 import { DecisionLine, ToolIcon } from "../conversation/tool-call";
-import { commandOf, diffsOf } from "../conversation/tool-facts";
+import { commandOfCall, diffsOf } from "../conversation/tool-facts";
 import { isFinished } from "../fold/state";
 import type { ToolCall } from "../protocol/types";
 import { sessionHref } from "../state/route";
@@ -15,7 +15,7 @@ const changingKinds = ["execute", "edit", "delete", "move"];
 
 const belongsInTrail = (call: ToolCall) =>
   changingKinds.includes(call.kind ?? "") ||
-  !!(call.decisions?.length || call.terminal || commandOf(call.raw?.input) || diffsOf(call.content).length);
+  !!(call.decisions?.length || call.terminal || commandOfCall(call) || diffsOf(call.content).length);
 
 export function AuditTrail({ place }: { place: Place }) {
   return (
@@ -71,12 +71,10 @@ function TrailPage({ before }: { before?: number }) {
 
 function TrailEntry({ call }: { call: ToolCall }) {
   const { sessionId, cwd } = usePlace();
-  const command = call.terminal?.command ?? commandOf(call.raw?.input);
   const paths = new Set(
     [...diffsOf(call.content), ...(call.locations ?? [])].map(({ path }) => relativePath(path, cwd)),
   );
-  const subject =
-    command ?? (call.kind === "execute" ? call.title : [...paths].join("\n") || call.title) ?? "Tool call";
+  const subject = commandOfCall(call) || [...paths].join("\n") || call.title || "Tool call";
   return (
     <>
       <ToolIcon kind={call.kind} />

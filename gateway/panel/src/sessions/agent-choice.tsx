@@ -6,11 +6,10 @@ export function AgentChoice({ chosen, onChoose }: { chosen?: string; onChoose: (
     <fieldset class="field">
       <legend class="field-label">Agent</legend>
       <div class="choices">
-        {profiles.value.map(({ id, name, agentId }) => (
+        {profiles.value.map(({ id, name }) => (
           <label key={id} class="choice">
             <input type="radio" name="profileId" value={id} checked={id === chosen} onChange={() => onChoose(id)} />
             <span class="ellipsis">{name}</span>
-            {agentId === "demo" && <span class="hint">needs no account</span>}
           </label>
         ))}
       </div>

@@ -34,7 +34,6 @@ export function NewSessionPage() {
 
   return (
     <Page title="New session">
-      <ImportOffer />
       <form class="stack loose" onSubmit={submitted(() => action.run(start))}>
         <AgentChoice chosen={profile?.id} onChoose={choose} />
         <div class="stack tight">
@@ -58,6 +57,7 @@ export function NewSessionPage() {
             Add an agent
           </a>
         </div>
+        <ImportOffer />
       </form>
     </Page>
   );

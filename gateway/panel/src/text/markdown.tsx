@@ -41,7 +41,13 @@ export function Markdown({ text }: { text: string }) {
 const PartView = memo(({ part }: { part: Part }) => {
   // A link's definition changes blocks whose own text is the same.
   const definitions = part.tokens.map((token) => (token.type === "def" ? token.raw : "")).join("");
-  return part.tokens.map((token, index) => <BlockView key={index} token={token} definitions={definitions} />);
+  return (
+    <div class={part.settled ? "part settled" : "part"}>
+      {part.tokens.map((token, index) => (
+        <BlockView key={index} token={token} definitions={definitions} />
+      ))}
+    </div>
+  );
 });
 
 const BlockView = memo(

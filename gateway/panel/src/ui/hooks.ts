@@ -36,6 +36,21 @@ export function usePaused<T>(value: T, ms: number) {
   return paused;
 }
 
+/** Whether the element given the ref has come into view. It is watched only while `wanted`. */
+export function useSeen(wanted: boolean) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [seen, setSeen] = useState(false);
+  useEffect(() => {
+    if (!wanted || !ref.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((each) => each.isIntersecting) && setSeen(true),
+    );
+    observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, [wanted]);
+  return { ref, seen };
+}
+
 /** Runs one user action at a time, and keeps its failure for showing in place. */
 export function useAction() {
   const [state, setState] = useState<{ busy?: boolean; failure?: Failure }>({});

@@ -1,17 +1,40 @@
 import { useComputed } from "@preact/signals";
-import { useState } from "preact/hooks";
+import { SlidersHorizontal } from "lucide-preact";
+import { useId, useState } from "preact/hooks";
 import type { ConfigOption, ConfigValue } from "../protocol/types";
 import type { LiveSession } from "../state/live-session";
 import { server } from "../state/server";
 import { report } from "../state/toasts";
-import { money, shortNumber } from "../ui/format";
+import { Field, IconButton } from "../ui/controls";
 
-/** The agent's mode, model and other options. It shows what the log says, or a choice that is on its way there. */
+/** The agent's mode and model, with its other options a click away. */
 export function Pickers({ session }: { session: LiveSession }) {
   const options = useComputed(() => session.state.value.configOptions).value;
-  return options.map((option) => <Picker key={option.id} sessionId={session.id} option={option} />);
+  const id = useId();
+  const main = ["mode", "model"].flatMap((wanted) => options.find(({ category }) => category === wanted) ?? []);
+  const others = options.filter((option) => !main.includes(option));
+  return (
+    <>
+      {main.map((option) => (
+        <Picker key={option.id} sessionId={session.id} option={option} />
+      ))}
+      {others.length > 0 && (
+        <>
+          <IconButton icon={SlidersHorizontal} label="More options" popovertarget={id} />
+          <fieldset id={id} popover="auto" class="menu more-options" aria-label="More options">
+            {others.map((option) => (
+              <Field key={option.id} label={option.name}>
+                <Picker sessionId={session.id} option={option} />
+              </Field>
+            ))}
+          </fieldset>
+        </>
+      )}
+    </>
+  );
 }
 
+/** Shows what the log says, or a choice that is on its way there. */
 function Picker({ sessionId, option }: { sessionId: string; option: ConfigOption }) {
   const [choice, setChoice] = useState<{ value: string | boolean; over: ConfigOption }>();
   const value = choice?.over === option ? choice.value : option.currentValue;
@@ -24,12 +47,7 @@ function Picker({ sessionId, option }: { sessionId: string; option: ConfigOption
   }
 
   if (option.type === "boolean") {
-    return (
-      <label class="picker check" title={option.description}>
-        <input type="checkbox" checked={value === true} onChange={() => choose(!value)} />
-        {option.name}
-      </label>
-    );
+    return <input type="checkbox" aria-label={option.name} checked={value === true} onChange={() => choose(!value)} />;
   }
   if (!option.options) return null;
   const item = ({ value, name }: ConfigValue) => (
@@ -59,26 +77,5 @@ function Picker({ sessionId, option }: { sessionId: string; option: ConfigOption
         ),
       )}
     </select>
-  );
-}
-
-/** How full the context is, and what the session has cost. */
-export function UsageMeter({ session }: { session: LiveSession }) {
-  const usage = useComputed(() => session.state.value.usage).value;
-  if (!usage) return null;
-  const { used, size, cost } = usage;
-  const percent = size > 0 ? Math.min(100, Math.round((100 * used) / size)) : undefined;
-  const tokens = `${shortNumber(used)}${size > 0 ? ` of ${shortNumber(size)}` : ""} tokens`;
-  return (
-    <span class="usage numeric" title={`Context: ${tokens}`} data-full={(percent ?? 0) >= 85}>
-      {percent !== undefined && (
-        <svg viewBox="0 0 16 16" role="img" aria-label={`Context: ${tokens}`}>
-          <circle cx="8" cy="8" r="6" />
-          <circle cx="8" cy="8" r="6" pathLength="100" stroke-dasharray={`${percent} 100`} />
-        </svg>
-      )}
-      {percent === undefined ? tokens : `${percent}%`}
-      {cost && ` · ${money(cost)}`}
-    </span>
   );
 }
