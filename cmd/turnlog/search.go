@@ -2,13 +2,17 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"turnlog/cmd/turnlog/internal/term"
 	"turnlog/domain"
+	"turnlog/eventstore/importer"
+	"turnlog/gateway/client"
 )
 
 func newSearchCommand() *cobra.Command {
@@ -25,23 +29,21 @@ func newSearchCommand() *cobra.Command {
 		Args: cobra.MinimumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Query, query.Limit = strings.Join(args, " "), int(limit)
-			// What is no profile's name may still be an agent's id, or an import's kind.
-			if profile, err := findProfile(cmd, query.Agent); query.Agent != "" && err == nil {
-				query.Agent = profile.ID
-			}
-			result, err := askAbout(cmd, session, "ui/history.search", func(id string) any {
-				query.SessionID = id
-				return query
+			agents := agentFilters(cmd, query.Agent)
+			var found searchResult
+			err := withClient(cmd, client.Handlers{}, func(ctx context.Context, c *client.Client) (err error) {
+				if session != "" {
+					if query.SessionID, err = resolveSession(ctx, c, session); err != nil {
+						return err
+					}
+				}
+				found, err = search(ctx, c, query, agents)
+				return err
 			})
 			if err != nil {
 				return err
 			}
-			_, err = present(cmd, result, func(out *term.Printer, found struct {
-				Hits []domain.Hit `json:"hits"`
-			}) {
-				listHits(out, found.Hits)
-			})
-			return err
+			return presentValue(cmd, found, func(out *term.Printer, found searchResult) { listHits(out, found.Hits) })
 		},
 	})
 	cmd.Flags().Uint32VarP(&limit, "limit", "n", 0, "show at most this `number` of hits")
@@ -51,6 +53,41 @@ func newSearchCommand() *cobra.Command {
 	cmd.Flags().Var(momentFlag{value: &query.Since}, "since", "only from this date or age on, such as 2026-12-31 or 7d")
 	cmd.Flags().Var(momentFlag{value: &query.Until, endOfDay: true}, "until", "only up to this date or age")
 	return cmd
+}
+
+type searchResult struct {
+	Hits []domain.Hit `json:"hits"`
+}
+
+// agentFilters returns what a name means to the server. A profile that the user
+// named after a kind of import has an id of its own, and the name means both.
+func agentFilters(cmd *cobra.Command, name string) []string {
+	profile, err := findProfile(cmd, name)
+	switch {
+	case name == "" || err != nil:
+		return []string{name}
+	case profile.Agent() != name && slices.Contains(importer.Kinds, name):
+		return []string{name, profile.ID}
+	case profile.Agent() == name:
+		return []string{name}
+	}
+	return []string{profile.ID}
+}
+
+// search joins the hits for each agent filter, newest first.
+func search(ctx context.Context, c *client.Client, query domain.SearchQuery, agents []string) (all searchResult, err error) {
+	for _, query.Agent = range agents {
+		var found searchResult
+		if err := c.Call(ctx, "ui/history.search", query, &found); err != nil {
+			return all, err
+		}
+		all.Hits = append(all.Hits, slices.DeleteFunc(found.Hits, func(hit domain.Hit) bool { return slices.Contains(all.Hits, hit) })...)
+	}
+	if len(agents) > 1 {
+		slices.SortStableFunc(all.Hits, func(a, b domain.Hit) int { return cmp.Compare(b.At, a.At) })
+		all.Hits = all.Hits[:min(len(all.Hits), cmp.Or(query.Limit, len(all.Hits)))]
+	}
+	return all, nil
 }
 
 func listHits(out *term.Printer, hits []domain.Hit) {

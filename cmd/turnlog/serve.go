@@ -83,7 +83,7 @@ func serve(ctx context.Context, s settings, ready func(link string)) (err error)
 		return err
 	}
 	defer func() { err = errors.Join(err, claim.Release()) }()
-	listener, err := s.bind(ctx)
+	listener, err := bind(s.listen, s.background && s.listen == defaultListen)
 	if err != nil {
 		return err
 	}
@@ -151,14 +151,14 @@ func (s settings) hold(ctx context.Context) (*daemon.Claim, error) {
 	return folderAt(s.dir).Hold(ctx)
 }
 
-func (s settings) bind(ctx context.Context) (net.Listener, error) {
-	var config net.ListenConfig
-	listener, err := config.Listen(ctx, "tcp", s.listen)
-	if err != nil && s.background && s.listen == defaultListen {
-		listener, err = config.Listen(ctx, "tcp", "127.0.0.1:0")
+// bind listens on an address. With anyPort, a free port will do if that is taken.
+func bind(address string, anyPort bool) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil && anyPort {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: %w; stop what is using it, or choose another address with --listen or in config.json", s.listen, err)
+		return nil, fmt.Errorf("cannot listen on %s: %w; stop what is using it, or choose another address with --listen or in config.json", address, err)
 	}
 	return listener, nil
 }

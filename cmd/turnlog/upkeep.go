@@ -59,8 +59,8 @@ func newBackupCommand() *cobra.Command {
 		Short: "Write a consistent copy of the log to a new file",
 		Long: `Write a consistent copy of the log to a new file, also during a turn.
 
-To restore it: run "turnlog stop", remove log.db-wal and log.db-shm from the data folder,
-and copy the backup over log.db.`,
+To restore it: run "turnlog stop", move log.db, log.db-wal and log.db-shm out of the data
+folder, and copy the backup there as log.db.`,
 		Example: `  turnlog backup "turnlog-$(date +%F).db"`,
 		Args:    filledArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -1,0 +1,3 @@
+// Package clitest tests the command line through the built program: in pipes,
+// and on a real pseudo-terminal.
+package clitest
