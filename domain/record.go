@@ -77,27 +77,12 @@ func NewRecord(seq int64, at Time, e Event) (Record, error) {
 	return record, nil
 }
 
-func (m *Message) isPlainText() bool {
-	return len(m.Content) == 1 && m.Content[0].IsText() && len(m.Content[0].Rest)+len(m.Extensions)+len(m.SourceID)+len(m.Key)+len(m.QueueID) == 0
-}
-
-// plainJSON writes a streamed chunk, which most events are, byte for byte as
-// reflection would, in a tenth of the time.
-func (m *Message) plainJSON() []byte {
-	const frame = len(`{"type":"message","role":"assistant","messageId":"","content":[{"type":"text","text":""}],"mode":"append"}`)
-	text := m.Content[0].Text
-	out := make([]byte, 0, frame+len(m.MessageID)+len(text)+len(text)/16)
-	// The only error is bad UTF-8, which has been replaced.
-	out, _ = jsontext.AppendQuote(append(out, `{"type":"message","role":`...), m.Role)
-	out, _ = jsontext.AppendQuote(append(out, `,"messageId":`...), m.MessageID)
-	out, _ = jsontext.AppendQuote(append(out, `,"content":[{"type":"text","text":`...), text)
-	out, _ = jsontext.AppendQuote(append(out, `}],"mode":`...), m.Mode)
-	return append(out, '}')
-}
-
 // Decode returns the record's event. A type that this build does not know
 // comes back as Foreign.
 func (r Record) Decode() (Event, error) {
+	if chunk, ok := r.DecodeChunk(); ok {
+		return chunk, nil
+	}
 	if r.Type == "" {
 		var head struct {
 			Type string `json:"type"`

@@ -27,6 +27,8 @@ type consumer struct {
 	// damaged is told of a failure that no retry will mend.
 	damaged func(error)
 	hurry   chan struct{}
+	// behind is true while a backlog is being worked off. Only the Subscriber's goroutine uses it.
+	behind bool
 
 	mu      sync.Mutex // guards the fields below
 	offset  int64
@@ -125,16 +127,35 @@ func (c *consumer) HandleError(_ watermill.LoggerAdapter, _ bool, err error) tim
 			return 0
 		}
 	}
-	rest := c.delay
 	if failed {
-		rest = retryAfter
-	} else if position-offset >= c.stride {
-		return 0
+		c.rest(retryAfter)
+	} else if !c.behind {
+		position = c.gather(position)
 	}
-	select {
-	case <-time.After(rest):
-	case <-c.hurry:
-	case <-stopped:
-	}
+	c.behind = position-offset > c.stride
 	return 0
+}
+
+// gather lets commits add up, and returns the position that they have reached.
+// It sits out the start of a flood, since most are short and the agent and its
+// viewers need the processors more.
+func (c *consumer) gather(position int64) int64 {
+	const floodEvents, longestWait = 2000, time.Second
+	for waited := c.delay; ; waited += c.delay {
+		rested, before := c.rest(c.delay), position
+		if position, _ = c.available(); !rested || position-before < floodEvents || waited >= longestWait {
+			return position
+		}
+	}
+}
+
+// rest reports false if a reader, or the file's stop, cut it short.
+func (c *consumer) rest(duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-c.hurry:
+	case <-c.file.running.Done():
+	}
+	return false
 }

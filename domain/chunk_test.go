@@ -13,7 +13,7 @@ func TestDecodeChunkKnowsWhatNewRecordWrites(t *testing.T) {
 	}
 }
 
-func FuzzDecodeChunkAgreesWithDecode(f *testing.F) {
+func FuzzDecodeChunkAgreesWithReflection(f *testing.F) {
 	f.Add("user", "m", `"plain"`)
 	f.Add("user", "m", `"one"},{"type":"text","text":"two"`)
 	f.Add("user", "m", `"text","annotations":"x"`)
@@ -22,7 +22,7 @@ func FuzzDecodeChunkAgreesWithDecode(f *testing.F) {
 	f.Add(`user","key":"k`, "m", `"text"`)
 	f.Fuzz(func(t *testing.T, role, id, text string) {
 		record := Record{Type: "message", Event: []byte(`{"type":"message","role":"` + role + `","messageId":"` + id + `","content":[{"type":"text","text":` + text + `}],"mode":"append"}`)}
-		want, err := record.Decode()
+		want, err := decoders["message"](record.Event)
 		if got, ok := record.DecodeChunk(); ok && (err != nil || !reflect.DeepEqual(got, want)) {
 			t.Errorf("got %+v, want %+v, %v", got, want, err)
 		}
