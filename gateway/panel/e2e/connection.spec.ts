@@ -1,3 +1,5 @@
+import { cpSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "./panel";
 import { askToRun, tool } from "./steps";
 
@@ -48,6 +50,26 @@ test("after the server is killed mid-turn, the page resumes from its last seq", 
   ]);
   await panel.send("Again");
   await expect(panel.replies).toHaveText(["Half a thought", "Again"]);
+});
+
+test("after an older copy of the data is restored, the page shows that copy", async ({ panel, page, turnlog }) => {
+  await panel.play([{ text: "Kept" }]);
+  await expect(panel.turnEnds).toHaveCount(1);
+  const [data, copy] = [join(turnlog.home, "data"), join(turnlog.home, "copy")];
+  await turnlog.stop();
+  cpSync(data, copy, { recursive: true });
+  await turnlog.start();
+  await panel.send("Lost");
+  await expect(panel.turnEnds).toHaveCount(2);
+
+  await turnlog.stop();
+  rmSync(data, { recursive: true });
+  renameSync(copy, data);
+  await turnlog.start();
+  await expect(panel.prompts).toHaveText(["Go"]);
+  await expect(page.getByText("Offline.")).toBeHidden();
+  await panel.send("Anew");
+  await expect(panel.prompts).toHaveText(["Go", "Anew"]);
 });
 
 test("switching sessions never shows another's messages", async ({ panel, page, turnlog }) => {

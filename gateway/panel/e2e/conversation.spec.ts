@@ -131,6 +131,13 @@ test("a long session opens at its end and pages back without holes", async ({ pa
   await expect(panel.button("Show earlier")).toBeHidden();
 });
 
+test("a session that runs on keeps only its newest entries in the page", async ({ panel, page }) => {
+  await panel.play([{ repeat: 450, steps: [tool("t{{n}}", { title: "step {{n}}", status: "completed" })] }]);
+  await expect(page.getByText("step 450")).toBeInViewport();
+  await expect(page.getByText("step 1", { exact: true })).toHaveCount(0);
+  await expect(panel.button("Show earlier")).toBeAttached();
+});
+
 test("the inspector and the audit trail show the record", async ({ panel, page }) => {
   await panel.play([
     askToRun("t", "make deploy"),

@@ -1,4 +1,4 @@
-import { expect, Panel, test } from "./panel";
+import { expect, Panel, shortcut, test } from "./panel";
 import { askForm, askToRun, edit, options } from "./steps";
 
 const reportAnswer = { text: "got {{answer}}" };
@@ -14,7 +14,7 @@ test("a card shows the exact command, and only deliberate keys answer it", async
 
   await page.keyboard.type(" y 1 a");
   await expect(panel.composer).toHaveValue("typing y 1 a");
-  await page.keyboard.press("Alt+a");
+  await page.keyboard.press(shortcut("a"));
   await expect(panel.card).toBeFocused();
   for (const key of ["Enter", "Space", "y", "1"]) await page.keyboard.press(key);
   await page.keyboard.press("ArrowDown");
@@ -30,7 +30,7 @@ test("a card shows the exact command, and only deliberate keys answer it", async
   await page.keyboard.up("Enter");
   await expect(panel.composer).toHaveValue("typing y 1 a");
 
-  for (const key of ["Alt+a", "ArrowUp", "Enter"]) await page.keyboard.press(key);
+  for (const key of [shortcut("a"), "ArrowUp", "Enter"]) await page.keyboard.press(key);
   await expect(panel.replies).toHaveText(["got no"]);
 });
 

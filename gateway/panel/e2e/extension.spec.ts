@@ -12,6 +12,7 @@ test("the extension pairs, reads a tab only when allowed, and survives being des
   launchOptions,
   turnlog,
 }) => {
+  test.slow();
   const site = createServer((_, response) => {
     response.setHeader("Content-Type", "text/html");
     response.end("<title>Recipe</title><p>Boil the water.</p><p id=pick>Add the tea.</p><p hidden>Unseen</p>");
@@ -41,6 +42,9 @@ test("the extension pairs, reads a tab only when allowed, and survives being des
   }
   const sessionId = await turnlog.session([askToRun("t", "brew"), { text: "got {{answer}}" }]);
   const first = await openPanel();
+  await first.page.getByLabel("Link").fill(`${turnlog.address}x`);
+  await first.panel.button("Connect").click();
+  await expect(first.page.getByRole("heading")).toHaveText("This link's token is wrong");
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await first.page.evaluate((link) => navigator.clipboard.writeText(link), turnlog.address);
   await first.page.getByLabel("Link").press("ControlOrMeta+v");

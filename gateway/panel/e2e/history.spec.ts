@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "./panel";
+import { expect, shortcut, test } from "./panel";
 import { claudeHistory, output, tool } from "./steps";
 
 test("search filters, and jumps to a hit deep in a long session", async ({ panel, page, turnlog }) => {
@@ -12,7 +12,7 @@ test("search filters, and jumps to a hit deep in a long session", async ({ panel
   await turnlog.prompt(await turnlog.session([{ text: "Zeppe" }, { text: "lin again" }], {}, "Talker"), "Talk");
 
   await panel.open();
-  await page.keyboard.press("Alt+k");
+  await page.keyboard.press(shortcut("k"));
   const hits = page.getByRole("search").getByRole("link");
   await expect(async () => {
     await page.getByRole("searchbox").fill("");
@@ -37,6 +37,7 @@ test("search filters, and jumps to a hit deep in a long session", async ({ panel
   await page.goBack();
   await expect(page.getByRole("searchbox")).toHaveValue("zeppelin");
   await hits.click();
+  await expect(panel.button("Show later")).toBeAttached();
   await panel.button("Latest").click();
   await expect(page.getByText("after 220")).toBeInViewport();
 });

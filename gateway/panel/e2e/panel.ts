@@ -112,3 +112,5 @@ export const test = base.extend<{ turnlog: Turnlog; panel: Panel }>({
 });
 
 export { expect };
+
+export const shortcut = (letter: string) => `${process.platform === "darwin" ? "Control+" : ""}Alt+${letter}`;

@@ -92,7 +92,7 @@ test("a 20 MB output and a 50,000-line diff come collapsed, and open a page at a
     await expect(panel.button(/^dump/)).toHaveAttribute("aria-expanded", "false");
     await expect(panel.button(/^Edit big/)).toHaveAttribute("aria-expanded", "false");
     await panel.button(/^dump/).click();
-    await expect(panel.conversation.locator("pre")).toContainText("the very end");
+    await expect(panel.conversation.locator("pre").last()).toContainText("the very end");
     await panel.button(/^Edit big/).click();
     await expect(page.getByText("Rows 1–300 of 100,000")).toBeVisible();
     await page.locator(".diff").getByRole("button", { name: "Next" }).click();

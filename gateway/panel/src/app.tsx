@@ -15,8 +15,8 @@ import { toast } from "./state/toasts";
 import { IconButton } from "./ui/controls";
 import { dialog } from "./ui/dialog";
 import { Contained, Notice } from "./ui/failure";
-import { useShortcut } from "./ui/hooks";
 import { Page } from "./ui/page";
+import { useShortcut } from "./ui/shortcuts";
 
 export function App() {
   useShortcut("N", () => navigate("#/new"));

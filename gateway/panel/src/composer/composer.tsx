@@ -9,7 +9,7 @@ import { isExtension, server } from "../state/server";
 import { report } from "../state/toasts";
 import { IconButton, Menu } from "../ui/controls";
 import { Contained } from "../ui/failure";
-import { useShortcut } from "../ui/hooks";
+import { shortcutName, useShortcut } from "../ui/shortcuts";
 import { Attachments, acceptedImages, imageAttachment } from "./attachments";
 import { composerId, focusComposer } from "./focus";
 import { captureScreenshot, captureText } from "./page-capture";
@@ -108,7 +108,9 @@ export function Composer({ session, draft }: { session: LiveSession; draft: Draf
             <Pickers session={session} />
           </Contained>
         </div>
-        {running && <IconButton class="stop" icon={Square} label="Stop" title="Stop (Alt+S)" onClick={stop} />}
+        {running && (
+          <IconButton class="stop" icon={Square} label="Stop" title={`Stop (${shortcutName("S")})`} onClick={stop} />
+        )}
         {!(running && draft.isEmpty) && (
           <IconButton
             class="send"

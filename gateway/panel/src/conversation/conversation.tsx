@@ -6,7 +6,7 @@ import type { Draft } from "../state/draft";
 import type { LiveSession } from "../state/live-session";
 import { outbox } from "../state/outbox";
 import { agentOf } from "../state/profiles";
-import { route } from "../state/route";
+import { route, sessionHref } from "../state/route";
 import { report } from "../state/toasts";
 import { Contained, FailureNotice } from "../ui/failure";
 import { useAction } from "../ui/hooks";
@@ -26,6 +26,7 @@ export function Conversation({ session, draft }: { session: LiveSession; draft: 
   const hit = useHit(session);
 
   function toLatest() {
+    if (route.value.params.has("at")) location.replace(sessionHref(session.id));
     session.leaveExcerpt();
     toEnd();
   }
@@ -87,7 +88,7 @@ function useHit(session: LiveSession) {
   useEffect(() => {
     if (!loaded || !(Number.isSafeInteger(wanted) && wanted > 0)) return setHit(0);
     session.atEnd = false;
-    session.reveal(wanted).then(() => setHit(wanted), report);
+    session.reveal(wanted).then((shown) => setHit(shown ? wanted : 0), report);
   }, [wanted, loaded]);
   return hit;
 }
@@ -103,7 +104,7 @@ function Entries({ session, hit, isSending }: { session: LiveSession; hit: numbe
       </div>
     );
   }
-  const target = hit ? (entries.findLast(({ seq }) => seq <= hit) ?? entries[0]) : undefined;
+  const target = entries.find(({ seq }) => seq === hit);
   const streaming = session.running.value && entries.at(-1);
   const asking = session.state.value.pendingPermissions.map(({ toolCall }) => toolCall.toolCallId);
   let turnStart = 0;

@@ -37,6 +37,8 @@ export type Status = "unpaired" | "connecting" | "online" | "offline" | "refused
 
 const firstRetryMs = 200;
 const longestRetryMs = 3000;
+/** The server closes the socket on a larger frame, and a prompt would then be sent again for ever. */
+const largestFrame = 128 << 20;
 
 /**
  * The page's one socket. Calls made while it first connects wait for it; while it is offline they fail at once, so
@@ -77,12 +79,17 @@ export class Connection {
     const status = this.status.peek();
     if (status !== "online" && status !== "connecting") return Promise.reject(offline());
     const id = this.#nextId++;
-    const call = Promise.withResolvers<unknown>();
-    this.#calls.set(id, call);
     // Half a surrogate pair is not valid in the server's JSON, and would fail the whole frame.
     const frame = JSON.stringify({ jsonrpc: "2.0", id, method, params }, (_, value) =>
       typeof value === "string" ? value.toWellFormed() : value,
     );
+    if (frame.length > largestFrame / 3 && new Blob([frame]).size > largestFrame) {
+      return Promise.reject(
+        new CallError({ code: "limit_exceeded", message: "This is over 128 MB. Send less at a time." }),
+      );
+    }
+    const call = Promise.withResolvers<unknown>();
+    this.#calls.set(id, call);
     if (status === "online") this.#socket?.send(frame);
     else this.#unsent.push(frame);
     return call.promise as Promise<Methods[M][1]>;

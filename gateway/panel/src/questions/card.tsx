@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { focusComposer } from "../composer/focus";
 import { online } from "../state/server";
 import { moveFocusByArrows } from "../ui/controls";
+import { shortcutName } from "../ui/shortcuts";
 
 /** Longer than a double click, and than the time it takes to notice that the screen has changed. */
 const armingMs = 500;
@@ -40,7 +41,7 @@ export function Card({ label, icon, heading, others, children }: Props) {
         {icon}
         <h2>{heading}</h2>
         {others > 0 && <span class="badge">{others} more</span>}
-        <kbd title="Alt+A moves here; then use the arrows and Enter">Alt A</kbd>
+        <kbd title="Moves here; then use the arrows and Enter">{shortcutName("A")}</kbd>
       </div>
       {children}
     </section>

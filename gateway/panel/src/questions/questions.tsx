@@ -2,7 +2,7 @@ import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { focusComposer } from "../composer/focus";
 import type { LiveSession } from "../state/live-session";
-import { useShortcut } from "../ui/hooks";
+import { shortcutName, useShortcut } from "../ui/shortcuts";
 import { ElicitationCard } from "./elicitation-card";
 import { PermissionCard } from "./permission-card";
 
@@ -26,7 +26,7 @@ export function Questions({ session }: { session: LiveSession }) {
   return (
     <div ref={ref} class="questions">
       <span class="unseen" role="status">
-        {first && "The agent has a question. Press Alt+A to go to it."}
+        {first && `The agent has a question. Press ${shortcutName("A")} to go to it.`}
       </span>
       {first &&
         ("options" in first ? (

@@ -9,6 +9,7 @@ import { loadOlderSessions, nameOf, olderThan, sessions, sessionsLoaded } from "
 import { report } from "../state/toasts";
 import { Menu, moveFocusByArrows, Spinner } from "../ui/controls";
 import { baseName, fullTime, shortTime } from "../ui/format";
+import { shortcutName } from "../ui/shortcuts";
 
 export function Sidebar() {
   const { page } = route.value;
@@ -18,10 +19,10 @@ export function Sidebar() {
       <div class="sidebar-head">
         <img src="/icon.svg" alt="" width="18" height="18" />
         <span class="brand">turnlog</span>
-        <a class="icon-button" href="#/search" aria-label="Search" title="Search (Alt+K)">
+        <a class="icon-button" href="#/search" aria-label="Search" title={`Search (${shortcutName("K")})`}>
           <Search />
         </a>
-        <a class="icon-button" href="#/new" aria-label="New session" title="New session (Alt+N)">
+        <a class="icon-button" href="#/new" aria-label="New session" title={`New session (${shortcutName("N")})`}>
           <SquarePen />
         </a>
       </div>

@@ -14,6 +14,12 @@ const keptEntries = { least: 200, most: 400 };
 /** How far an excerpt reaches forward at a time, in seqs. */
 const excerptStep = 500;
 
+/** An old stretch of the session: entries that began before the seq `before`. */
+interface Excerpt {
+  timeline: Timeline;
+  before: number;
+}
+
 /**
  * One session on screen: a snapshot, then its events. Events are folded as they come and published at most once a
  * frame. Each instance sees only its own session, so switching cannot mix two.
@@ -33,7 +39,8 @@ export class LiveSession {
 
   readonly #snapshotSummary = signal<Summary>();
   #fold?: Fold;
-  #excerpt?: { timeline: Timeline; before: number };
+  #excerpt?: Excerpt;
+  #revealing?: number;
   #frame = 0;
   /** Counts attempts to follow; an answer to an earlier one is dropped. */
   #attempt = 0;
@@ -98,17 +105,23 @@ export class LiveSession {
     this.#publish();
   }
 
-  /** Makes sure that the entry which began at `seq` is among `entries`, however long ago that was. */
+  /**
+   * Brings the entry which began at `seq` into `entries`, however long ago that was. Returns false if the reader
+   * has asked for something else meanwhile.
+   */
   async reveal(seq: number) {
     const live = this.#fold?.timeline;
-    this.#excerpt = undefined;
+    let excerpt: Excerpt | undefined;
+    this.#revealing = seq;
     if (live?.hasMore && seq < live.start) {
       // At most one entry begins per seq, so the page reaches back past the one wanted.
-      const excerpt = { timeline: new Timeline(), before: seq + pageSize / 2 };
+      excerpt = { timeline: new Timeline(), before: seq + pageSize / 2 };
       excerpt.timeline.addPage(await this.#page(excerpt.before, pageSize));
-      this.#excerpt = excerpt;
     }
+    if (this.#revealing !== seq) return false;
+    this.#excerpt = excerpt;
     this.#publish();
+    return true;
   }
 
   /** Extends the excerpt forward, by at least one entry if there is one. */
@@ -139,6 +152,7 @@ export class LiveSession {
   }
 
   leaveExcerpt() {
+    this.#revealing = undefined;
     this.#excerpt = undefined;
     this.#publish();
   }

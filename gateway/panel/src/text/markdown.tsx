@@ -2,7 +2,7 @@ import { Image } from "lucide-preact";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { memo } from "preact/compat";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { SafeLink } from "../ui/controls";
 import { CodeBlock } from "./code";
 import { type Part, PartCache } from "./markdown-parts";
@@ -10,6 +10,9 @@ import { Picture } from "./picture";
 
 /** Parts shown before the reader has to ask for more: about half a megabyte. */
 const partsAtOnce = 40;
+/** A burst of streamed characters is spread over frames, unless that would leave the reader far behind. */
+const streamedPerFrame = 2000;
+const longestBacklog = 100_000;
 
 /**
  * Draws Markdown as elements, never as HTML: tags in the text stay text, and no image is fetched. A long text is
@@ -18,12 +21,15 @@ const partsAtOnce = 40;
 export function Markdown({ text }: { text: string }) {
   const [cache] = useState(() => new PartCache());
   const [limit, setLimit] = useState(partsAtOnce);
-  const [drawn, setDrawn] = useState(0);
-  const parts = cache.update(text, drawn < limit ? 2 : 1).slice(0, limit);
+  const [, redraw] = useState({});
+  const reach = useRef(text.length);
+  const backlog = text.length - reach.current;
+  reach.current += backlog > longestBacklog ? backlog : Math.min(backlog, streamedPerFrame);
+  const parts = cache.update(text.slice(0, reach.current), 2).slice(0, limit);
   const incomplete = parts.at(-1)?.settled;
   useEffect(() => {
-    if (incomplete) setDrawn(parts.length);
-  }, [incomplete, parts.length]);
+    if (incomplete ? parts.length < limit : reach.current < text.length) redraw({});
+  });
   return (
     <div class="markdown">
       {parts.map((part, index) => (

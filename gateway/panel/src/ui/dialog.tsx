@@ -17,7 +17,16 @@ export function closeDialog() {
   dialog.value = undefined;
 }
 
-export function Dialog({ title, kind = "", children }: { title: string; kind?: string; children: ComponentChildren }) {
+/** Only a viewer, which has a `kind`, closes on a click outside it: a form would lose what was typed. */
+export function Dialog({
+  title,
+  kind,
+  children,
+}: {
+  title: string;
+  kind?: "wide" | "drawer";
+  children: ComponentChildren;
+}) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = ref.current;
@@ -26,7 +35,7 @@ export function Dialog({ title, kind = "", children }: { title: string; kind?: s
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={ref} class={kind} aria-label={title} closedby="any" onCancel={closeDialog}>
+    <dialog ref={ref} class={kind} aria-label={title} closedby={kind ? "any" : "closerequest"} onCancel={closeDialog}>
       <header>
         <h2>{title}</h2>
         <IconButton icon={X} label="Close" onClick={closeDialog} />

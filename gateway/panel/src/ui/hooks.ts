@@ -69,16 +69,3 @@ export function useAction() {
   }
   return { ...state, run };
 }
-
-/** Calls `listener` for Alt and a letter, by the key's position, since on a Mac Alt changes the character. */
-export function useShortcut(letter: string, listener: () => void) {
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent) => {
-      if (!event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.code !== `Key${letter}`) return;
-      event.preventDefault();
-      listener();
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, [letter, listener]);
-}
