@@ -70,7 +70,20 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 
 // CallThen is Call with a function that takes the result in order with the handlers.
 func (c *Client) CallThen(ctx context.Context, method string, params any, use func(result jsontext.Value) error) error {
-	err := c.peer.Call(ctx, method, params, use)
+	return explain(c.peer.Call(ctx, method, params, use))
+}
+
+// Go is Call without the wait, so that requests keep their order. done runs
+// once: in order with the handlers, or at once if nothing could be sent.
+func (c *Client) Go(method string, params any, done jsonrpc.Callback) {
+	if _, err := c.peer.Go(method, params, func(result jsontext.Value, err error) { done(result, explain(err)) }); err != nil {
+		_ = c.transport.Close() // Half a connection is no use.
+		done(nil, ErrDisconnected)
+	}
+}
+
+// explain returns the server's own failures as *domain.Error.
+func explain(err error) error {
 	if failure, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		var known domain.Error
 		if jsonrpc.Into(&known)(failure.Data) == nil && known.Code != "" {

@@ -16,9 +16,14 @@ import (
 	"turnlog/agents/fixture"
 )
 
-// schemas holds the parts of ACP's v1 schema for what a host sends: params by
-// method, and results by "answer to " and method.
-var schemas = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) {
+var (
+	schemas      = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) { return schemasOf("client") })
+	agentSchemas = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) { return schemasOf("agent") })
+)
+
+// schemasOf returns the parts of ACP's v1 schema for what one side sends: params
+// by method, and results by "answer to " and method.
+func schemasOf(side string) (map[string]*jsonschema.Schema, error) {
 	path := Repo("gateway/panel/node_modules/@agentclientprotocol/sdk/schema/v1/schema.json")
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -39,7 +44,7 @@ var schemas = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) {
 		switch {
 		case name == "Error":
 			key = "error"
-		case key == "" || isResponse != (definition.Side == "client"):
+		case key == "" || isResponse != (definition.Side == side):
 			continue
 		case isResponse:
 			key = "answer to " + key
@@ -49,7 +54,24 @@ var schemas = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) {
 		}
 	}
 	return compiled, nil
-})
+}
+
+// CheckFromAgent validates a frame that an agent sent; answers names the method
+// that a response is for. A method that ACP lacks passes. The error is
+// fs.ErrNotExist where the schema is not installed.
+func CheckFromAgent(m fixture.Message, answers string) error {
+	known, err := agentSchemas()
+	key, value := m.Method, m.Params
+	if m.Error != nil {
+		key, value = "error", m.Error
+	} else if m.Method == "" {
+		key, value = "answer to "+answers, m.Result
+	}
+	if err != nil || known[key] == nil {
+		return err
+	}
+	return validate(known[key], value)
+}
 
 func (a *Agent) checkFrames() {
 	t := a.bed.T
