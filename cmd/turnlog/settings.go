@@ -119,4 +119,3 @@ func (s *settings) complete(flags *pflag.FlagSet, dir string) error {
 	s.workspaceRoot = root
 	return nil
 }
-

@@ -41,6 +41,21 @@ func TestRunAsksOnATerminal(t *testing.T) {
 	s.equal(s.ok("permissions", "list", "--json"), "[]\n")
 }
 
+func TestToolOutputStreams(t *testing.T) {
+	s, _, _ := served(t, fixture.Script{})
+	call := func(update, status, text string) step {
+		return step{Update: object{"sessionUpdate": update, "toolCallId": "t", "title": "Build", "status": status, "content": []object{
+			{"type": "content", "content": object{"type": "text", "text": text}},
+		}}}
+	}
+	j := s.onTerminal(s.Command("run", fixture.Prompt(call("tool_call", "in_progress", "compiling\nlin"), step{WaitFile: s.Path("go")},
+		call("tool_call_update", "completed", "compiling\nlinking\n"+strings.Repeat("noise\n", 100)+"built")))).await("│ compiling")
+	s.Write("go", "")
+	screen := j.exits(0)
+	s.has(screen, "90 earlier lines", "│ built", "✓ Build")
+	s.equal(strings.Count(screen, "compiling"), 1)
+}
+
 func TestAttach(t *testing.T) {
 	s, c, agent := served(t, fixture.Script{})
 	id := c.Create(agent)

@@ -15,7 +15,11 @@ type shownCall struct {
 	item  *domain.Item
 	title string
 	diffs []domain.Diff
-	ended bool
+	// streamed is the start of the output, written while the call ran.
+	streamed string
+	// flooded is true once there is too much output to follow.
+	flooded bool
+	ended   bool
 }
 
 func (c *Conversation) call(id string) *shownCall {
@@ -44,6 +48,7 @@ func (c *Conversation) updateCall(record domain.Record, event domain.Event) {
 	call := c.call(key.ID)
 	call.item.Apply(record, event, domain.Whole)
 	c.showStart(call)
+	c.showProgress(call)
 	c.showEnd(call)
 }
 
@@ -58,6 +63,29 @@ func (c *Conversation) showStart(call *shownCall) {
 	}
 }
 
+func (call *shownCall) output() string {
+	view := call.item.Call
+	if view.Terminal != nil && view.Terminal.Output != "" {
+		return view.Terminal.Output
+	}
+	return outputOf(view.Content)
+}
+
+// showProgress writes a running call's first lines of output as they come.
+func (c *Conversation) showProgress(call *shownCall) {
+	const mostBytes = 4 << 10
+	if call.item.Call.Status != domain.InProgress || call.ended || call.flooded {
+		return
+	}
+	output := call.output()
+	fresh, extends := strings.CutPrefix(output, call.streamed)
+	if call.flooded = len(output) > mostBytes; extends && !call.flooded {
+		fresh = fresh[:strings.LastIndexByte(fresh, '\n')+1]
+		c.showOutput(fresh, true)
+		call.streamed += fresh
+	}
+}
+
 func (c *Conversation) showEnd(call *shownCall) {
 	view := call.item.Call
 	if call.ended || !view.Status.Finished() {
@@ -65,11 +93,7 @@ func (c *Conversation) showEnd(call *shownCall) {
 	}
 	call.ended = true
 	c.showDiffs(call, view.Content)
-	if view.Terminal != nil && view.Terminal.Output != "" {
-		c.showOutput(view.Terminal.Output, c.Whole)
-	} else {
-		c.showOutput(outputOf(view.Content), c.Whole)
-	}
+	c.showOutput(strings.TrimPrefix(call.output(), call.streamed), c.Whole)
 	if view.Status == domain.Completed {
 		c.Note(Green, "  ✓ %s", titleOf(view.ToolFields))
 	} else {
