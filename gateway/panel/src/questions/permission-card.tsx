@@ -117,7 +117,7 @@ function Subject({ call }: { call: PermissionRequest["toolCall"] }) {
       )}
       <ToolContentView content={call.content} />
       {rawInput != null &&
-        (isExplained ? <RawRow label="Raw input" value={rawInput} /> : <Output text={json(rawInput)} />)}
+        (isExplained ? <RawRow label="Raw input" value={rawInput} /> : <Output text={revealHidden(json(rawInput))} />)}
     </>
   );
 }
