@@ -16,7 +16,7 @@ NODE_MODULES := $(PANEL)/node_modules/.package-lock.json
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)-$(shell go env GOVERSION)
 HAVE_CC = $(shell command -v $(firstword $(shell go env CC)))
 
-.PHONY: build run install dist fixture test test-go test-panel test-agents chromium \
+.PHONY: build run install dist fixture test test-go test-panel test-agents bench chromium \
 	lint lint-go lint-panel fmt panel check-panel cross audit
 
 build:
@@ -60,6 +60,11 @@ test-panel: $(NODE_MODULES) build fixture chromium
 
 test-agents: $(NODE_MODULES)
 	go test -tags agents -run TestRealAgents -count=1 -v -timeout 90m ./cmd/turnlog/...
+
+# BENCH takes the flags of cmd/bench, as in BENCH='-run history -scale 0.1'.
+bench: $(NODE_MODULES) build fixture chromium
+	go build -o bin/bench ./cmd/bench
+	bin/bench $(BENCH)
 
 chromium:
 	@command -v chromium >/dev/null && exit; \

@@ -1,11 +1,12 @@
-package importer_test
+package main
 
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
-	"testing"
+	"time"
 
 	"turnlog/domain"
 )
@@ -17,14 +18,16 @@ type generator struct {
 	zipf   *rand.Zipf
 	at     domain.Time
 	ids    int
+	texts  int
 }
 
-type object = map[string]any
+// rareWord is in one message of a generated history.
+const rareWord = "quixotically"
 
 // generate writes sessions of about 100 kB on average into a home folder, in
 // the four formats that jq can read, and returns the files.
-func generate(t testing.TB, home string, sessions int) (files []string) {
-	g := &generator{random: rand.New(rand.NewPCG(1, 2)), at: timeOf(t, "10:00:00")}
+func generate(b *bench, home string, sessions int) (files []string) {
+	g := &generator{random: rand.New(rand.NewPCG(1, 2)), at: domain.TimeOf(time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC))}
 	syllables := strings.Fields("ka lo mi ne su tra ver con sta ple ing er ou al ré ño über ство 漢 字 テス _id Map .go /src")
 	for range 50_000 {
 		var word string
@@ -61,7 +64,10 @@ func generate(t testing.TB, home string, sessions int) (files []string) {
 				break
 			}
 		}
-		files = append(files, write(t, filepath.Join(home, fmt.Sprintf(format.path, id)), text.String()))
+		path := filepath.Join(home, fmt.Sprintf(format.path, id))
+		b.check(os.MkdirAll(filepath.Dir(path), 0o700))
+		b.check(os.WriteFile(path, []byte(text.String()), 0o600))
+		files = append(files, path)
 	}
 	return files
 }
@@ -79,6 +85,9 @@ func (g *generator) now() domain.Time {
 func (g *generator) text(meanWords float64) string {
 	separators := []string{" ", " ", " ", " ", " ", " ", ", ", ". ", "\n", "\n\t", "(\"", "\") "}
 	var text strings.Builder
+	if g.texts++; g.texts == 1 {
+		text.WriteString(rareWord + " ")
+	}
 	for range 1 + int(g.random.ExpFloat64()*meanWords) {
 		text.WriteString(g.words[g.zipf.Uint64()])
 		text.WriteString(separators[g.random.IntN(len(separators))])
