@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"encoding/json/jsontext"
-	"slices"
 	"uuid"
 
 	"turnlog/agents/acp"
@@ -108,12 +107,6 @@ func (b *Bridge) authMethods() (methods []domain.AuthMethod) {
 func (b *Bridge) authenticate(request *jsonrpc.Request, params struct {
 	MethodID string `json:"methodId"`
 }) error {
-	agent := b.probed()
-	if slices.ContainsFunc(agent.AuthMethods, func(m domain.AuthMethod) bool { return m.ID == params.MethodID && m.Type == "terminal" }) {
-		// Some editors call this after running the login. The next session shows whether that worked.
-		request.Reply(nil)
-		return nil
-	}
 	b.mu.Lock()
 	b.loggingIn = request
 	b.mu.Unlock()
@@ -124,7 +117,7 @@ func (b *Bridge) authenticate(request *jsonrpc.Request, params struct {
 			b.loggingIn = nil
 		}
 	}()
-	return b.relay(request, "ui/agents.authenticate", object{"profileId": agent.ProfileID, "methodId": params.MethodID, "env": b.options.Env})
+	return b.relay(request, "ui/agents.authenticate", object{"profileId": b.probed().ProfileID, "methodId": params.MethodID, "env": b.options.Env})
 }
 
 // showLoginLink has the editor open a login's page, if it can. b.mu is held.

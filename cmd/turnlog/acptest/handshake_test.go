@@ -37,7 +37,7 @@ func TestCapabilitiesAreTheAgentsThatGetThrough(t *testing.T) {
 	r.agent.AwaitCalls("logout", 1)
 	same(t, "the login's state", e.call("auth/status", object{}), `{"state":"unauthenticated"}`)
 	e.call("session/delete", object{"sessionId": id})
-	r.panel.Refused(domain.SessionNotFound, "ui/session.snapshot", object{"sessionId": id})
+	_ = r.panel.Refused(domain.SessionNotFound, "ui/session.snapshot", object{"sessionId": id})
 }
 
 func TestBadCallsGetErrorsAndTheBridgeGoesOn(t *testing.T) {
@@ -101,6 +101,7 @@ func TestLogins(t *testing.T) {
 	}
 	e.newSession()
 
+	e.fails(e.send("authenticate", object{"methodId": "tui"}), -32602, "turnlog agents login")
 	e.call("authenticate", object{"methodId": "browser"})
 	same(t, "the page to open", as[object](e.next("elicitation/create").Params)["url"], `"http://127.0.0.1:1/login"`)
 }

@@ -65,7 +65,7 @@ func TestTurnsFromThePanelAreShownAndPromptsWaitForThem(t *testing.T) {
 		t.Errorf("the editor should see the panel's prompt and not its own: %q", prompts)
 	}
 
-	r.panel.Begin(id, step{Error: &fixture.Error{Code: 1, Message: "Out of luck"}}).Fails(domain.AgentError)
+	_ = r.panel.Begin(id, step{Error: &fixture.Error{Code: 1, Message: "Out of luck"}}).Fails(domain.AgentError)
 	holds(t, text(e.sees("The turn failed")), "Out of luck")
 
 	r.panel.Begin(id, step{Text: "endless"}, step{Hang: true})
