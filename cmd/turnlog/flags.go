@@ -45,7 +45,7 @@ func choiceFlag(cmd *cobra.Command, value *string, name, usage string, choices .
 			return "", fmt.Errorf("use one of %s", strings.Join(choices, ", "))
 		}
 		return text, nil
-	}}, name, fmt.Sprintf("%s: `%s`", usage, strings.Join(choices, "|")))
+	}}, name, usage+": "+strings.Join(choices, ", "))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
 

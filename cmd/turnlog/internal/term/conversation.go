@@ -23,8 +23,10 @@ type Conversation struct {
 
 	// message is the one that was written last, if nothing came after it.
 	message string
-	calls   map[string]*shownCall
-	plan    []domain.PlanEntry
+	// steppedAside is true when Aside has been written since the answer last was.
+	steppedAside bool
+	calls        map[string]*shownCall
+	plan         []domain.PlanEntry
 }
 
 // Snapshot writes a snapshot's timeline. Events after its seq may follow.
@@ -105,9 +107,13 @@ func Carried(carried domain.Carried) string {
 func (c *Conversation) Note(style Style, format string, args ...any) {
 	if c.Answer == c.Aside {
 		c.message = ""
-	} else if c.Aside.IsTerminal() {
-		// The two streams may share a screen, so they must keep their order.
+	} else {
+		// The two streams may share a screen or a file, and the answer must stay as it is.
 		_ = c.Answer.Flush()
+		if c.Answer.midLine && !c.steppedAside {
+			c.Aside.Text(Plain, "\n")
+		}
+		c.steppedAside = true
 		defer func() { _ = c.Aside.Flush() }()
 	}
 	c.Aside.Line(style, format, args...)
@@ -146,7 +152,7 @@ func (c *Conversation) stream(out *Printer, style Style, m domain.Message, text 
 	if c.message != m.MessageID || m.Mode == domain.Replace {
 		out.EndLine()
 	}
-	c.message = m.MessageID
+	c.message, c.steppedAside = m.MessageID, false
 	if out.IsTerminal() {
 		// A CRLF may be split between two chunks.
 		text = strings.TrimSuffix(text, "\r")
