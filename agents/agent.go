@@ -83,6 +83,16 @@ func (a *agent) done() {
 	a.restartIdle()
 }
 
+// doneOpening is done for a caller that tried to open a session. A fresh
+// process sees a login made meanwhile, and a hung one is no use, so those stop
+// unless a session would notice.
+func (a *agent) doneOpening(err error) {
+	a.done()
+	if code := domain.CodeOf(err); code == domain.AuthRequired || code == domain.Timeout {
+		a.stopUnless(remembering, nil, domain.AsError(err, code))
+	}
+}
+
 // run owns the process from its start until its whole tree has exited.
 func (a *agent) run() {
 	h := a.host
@@ -142,8 +152,8 @@ func (a *agent) start() (*process.Process, error) {
 			With("command", plan.launch.Cmd).With("stderr", "")
 	}
 	conn := acp.NewConn(&wire{agent: a, pid: p.Pid(), Lines: jsonrpc.NewLines(p.Stdout, p.Stdin, jsonrpc.MaxFrame)}, acp.Options{
-		ProfileID: plan.profile.ID, ProfileName: plan.profile.Name, Version: h.config.Version, Timeout: h.config.RequestTimeout, Noise: p.Note,
-		AuthChanged: a.setAuth,
+		ProfileID: plan.profile.ID, ProfileName: plan.profile.Name, ProfileWord: h.wordFor(plan.profile),
+		Version: h.config.Version, Timeout: h.config.RequestTimeout, Noise: p.Note, AuthChanged: a.setAuth,
 	})
 	h.mu.Lock()
 	a.process, a.conn = p, conn

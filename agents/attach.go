@@ -6,7 +6,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"turnlog/agents/acp"
@@ -38,16 +37,17 @@ func (s *session) linkFits(brought *environment) bool {
 	if s.state.Turn != nil {
 		return true
 	}
-	profile, err := h.catalog.Profile(l.agent.plan.profile.ID)
+	brought = h.environmentOf(s.id, brought)
+	profile, err := h.catalogFor(brought).Profile(l.agent.plan.profile.ID)
 	if err != nil {
 		profile = l.agent.plan.profile
 	}
-	plan, err := h.planFor(h.ctx, profile, h.environmentOf(s.id, brought), s.state.Cwd)
+	plan, err := h.planFor(h.ctx, profile, brought, s.state.Cwd)
 	return !l.stale && (err != nil || plan.key == l.agent.plan.key)
 }
 
 // attach returns the session's link, after making one if need be. The gate is held.
-func (s *session) attach(ctx context.Context, want attachment) (*link, error) {
+func (s *session) attach(ctx context.Context, want attachment) (_ *link, err error) {
 	h := s.host
 	s.mu.Lock()
 	old, fits, ended := s.link, s.linkFits(want.brought), s.ended
@@ -69,7 +69,8 @@ func (s *session) attach(ctx context.Context, want attachment) (*link, error) {
 			return nil, ctx.Err()
 		}
 	}
-	profile, err := h.profileOf(state.Binding)
+	brought := h.environmentOf(s.id, want.brought)
+	profile, err := h.profileOf(state.Binding, brought)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +78,11 @@ func (s *session) attach(ctx context.Context, want attachment) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := h.agentAt(ctx, profile, h.environmentOf(s.id, want.brought), place)
+	a, err := h.agentAt(ctx, profile, brought, place)
 	if err != nil {
 		return nil, err
 	}
-	defer a.done()
+	defer func() { a.doneOpening(err) }()
 	if err := acp.CheckPrompt(a.conn.Capabilities(), want.prompt); err != nil {
 		return nil, err
 	}
@@ -94,13 +95,8 @@ func (s *session) attach(ctx context.Context, want attachment) (*link, error) {
 	if state.Cwd != "" && place.Cwd != state.Cwd {
 		commands = append(commands, warning("This session now works in "+place.Cwd, "Its own folder, "+state.Cwd+", is not on this machine."))
 	}
-	var modeLost error
-	if profile.ID == state.Binding.ProfileID {
-		var warnings []domain.Command
-		warnings, modeLost = restoreOptions(ctx, l.remote, state.Config)
-		commands = append(commands, warnings...)
-	}
-	return l, cmp.Or(s.adopt(l, commands...), modeLost)
+	restored, modeLost := l.restoreOptions(ctx, &state)
+	return l, cmp.Or(s.adopt(l, append(commands, restored...)...), modeLost)
 }
 
 // abandon leaves a process that no longer fits, letting it free the session if it can.
@@ -136,14 +132,14 @@ func (s *session) adopt(l *link, commands ...domain.Command) error {
 func (s *session) reopen(ctx context.Context, l *link, state *domain.Session, place acp.Place, resumeOnly bool) (_ domain.Event, err error) {
 	conn, profile, before := l.agent.conn, l.agent.plan.profile, state.Binding
 	sameAgent := profile.ID == before.ProfileID || profile.Agent() == before.AgentID || profile.Name == before.AgentID || conn.IsAgent(before.AgentID)
-	via, reason := "new", ""
+	via, reason, failures := "new", "", s.host.failedResumesOf(s.id)
 	switch {
 	case !state.HasHistory:
 	case before.ACPSessionID == "":
 		reason = "this conversation began outside " + profile.Name
 	case !sameAgent:
 		reason = fmt.Sprintf("the session's agent, %s, is not set up here, so %s takes over", cmp.Or(before.AgentID, before.ProfileID), profile.Name)
-	case s.failedResumes > 1:
+	case failures > 1:
 		reason = profile.Name + " died or hung each time it was asked to resume"
 	default:
 		l.remote, via, err = conn.Continue(ctx, before.ACPSessionID, place, l)
@@ -151,7 +147,7 @@ func (s *session) reopen(ctx context.Context, l *link, state *domain.Session, pl
 		case domain.AgentError, domain.CapabilityUnsupported:
 			reason, err = err.Error(), nil
 		case domain.AgentCrashed, domain.Timeout:
-			s.failedResumes++
+			s.host.setFailedResumes(s.id, failures+1)
 		}
 	}
 	if err == nil && reason != "" && resumeOnly {
@@ -167,12 +163,26 @@ func (s *session) reopen(ctx context.Context, l *link, state *domain.Session, pl
 	if err != nil {
 		return nil, err
 	}
-	s.failedResumes = 0
+	s.host.setFailedResumes(s.id, 0)
 	binding := l.binding(place)
 	if reason != "" {
 		return domain.ContextLost{Binding: binding, Reason: reason, Carried: carried}, nil
 	}
 	return domain.SessionResumed{Binding: binding, Via: via, EnvironmentChanged: before.Capabilities != nil && binding.Environment != before.Environment}, nil
+}
+
+func (h *Host) failedResumesOf(sessionID string) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.failedResumes[sessionID]
+}
+
+func (h *Host) setFailedResumes(sessionID string, count int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.failedResumes[sessionID] = count; count == 0 {
+		delete(h.failedResumes, sessionID)
+	}
 }
 
 func (l *link) binding(place acp.Place) domain.Binding {
@@ -225,34 +235,33 @@ func (s *session) transcript(ctx context.Context) (string, domain.Carried, error
 	return s.host.config.Transcript(s.host.log.Records(ctx, s.id, 0), transcriptBytes)
 }
 
-// restoreOptions puts the logged settings back, and returns a warning for each
-// that it could not. Losing the mode also gives an error, since the default
-// one may allow more than the user chose.
-func restoreOptions(ctx context.Context, remote *acp.Session, wanted []domain.ConfigOption) (warnings []domain.Command, modeLost error) {
+// restoreOptions puts the logged settings back, and returns what to log, such
+// as a warning for each that it could not. Losing the mode also gives an error,
+// since the default one may allow more than the user chose.
+func (l *link) restoreOptions(ctx context.Context, state *domain.Session) (commands []domain.Command, modeLost error) {
+	remote := l.remote
+	if state.Binding.ProfileID != l.agent.plan.profile.ID {
+		// Another agent's options and commands mean nothing to this one.
+		return []domain.Command{domain.Report{Event: domain.Config{}}, domain.Report{Event: domain.Commands{}}}, nil
+	}
 	// The model goes first, because it decides which values the others can have.
 	rank := func(o domain.ConfigOption) int { return map[string]int{"model": -1, "mode": 1}[o.Category] }
-	for _, option := range slices.SortedStableFunc(slices.Values(wanted), func(a, b domain.ConfigOption) int { return rank(a) - rank(b) }) {
-		now := remote.Options()
-		i := slices.IndexFunc(now, func(o domain.ConfigOption) bool { return o.ID == option.ID })
-		if i >= 0 && reflect.DeepEqual(now[i].CurrentValue, option.CurrentValue) {
-			continue
-		}
-		if i < 0 {
-			// An agent may list its options only for a new session, and still take them.
-			remote.AssumeOption(option)
-		}
-		err := remote.SetOption(ctx, option.ID, option.CurrentValue)
+	for _, option := range slices.SortedStableFunc(slices.Values(state.Config), func(a, b domain.ConfigOption) int { return rank(a) - rank(b) }) {
+		err := remote.RestoreOption(ctx, option)
 		if err == nil {
 			continue
 		}
 		value, _ := json.Marshal(option.CurrentValue)
 		title := fmt.Sprintf("%s could not be set back to %s", cmp.Or(option.Name, option.ID), value)
-		warnings = append(warnings, warning(title, err.Error()))
+		commands = append(commands, warning(title, err.Error()))
 		if option.Category == "mode" {
 			modeLost = domain.Errorf(domain.AgentError, "%s, so the prompt was not sent; check the mode, then send it again", title)
 		}
 	}
-	return warnings, modeLost
+	if len(state.Config) > 0 && len(remote.Options()) == 0 {
+		commands = append(commands, domain.Report{Event: domain.Config{}})
+	}
+	return commands, modeLost
 }
 
 func warning(title, description string) domain.Command {

@@ -12,12 +12,26 @@ import (
 func (h *Host) Cancel(ctx context.Context, sessionID string) (commit domain.Commit, err error) {
 	err = h.locked(ctx, sessionID, func(s *session) error {
 		s.cancel()
-		if commit = s.commit; h.log.Writable() != nil {
-			commit = stored{}
-		}
+		commit = urgent{h.log, s.commit}
 		return nil
 	})
 	return commit, err
+}
+
+// urgent is a commit that nobody waits for once the disk fails, even if it is
+// the first to fail. Its events are stored when space returns.
+type urgent struct {
+	log    Log
+	commit domain.Commit
+}
+
+func (u urgent) Wait(ctx context.Context) error {
+	writable, done := u.log.WhileWritable(ctx)
+	defer done()
+	if err := u.commit.Wait(writable); writable.Err() == nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 // cancel returns the prompt whose turn has yet to end, if any. s.mu is held.
@@ -99,7 +113,7 @@ func (s *session) giveUp(p *prompt) error {
 			Description: "It ignored the cancel, and its process is at work for another session. Wait for that to finish, or restart the agent, which interrupts it.",
 		}})
 	}
-	return domain.Errorf(domain.TurnInProgress, "%s has not let go of the last prompt; wait for its other sessions to finish, or run `turnlog agents restart %s`", profile.Name, profile.ID).
+	return domain.Errorf(domain.TurnInProgress, "%s has not let go of the last prompt; wait for its other sessions to finish, or run `turnlog agents restart %s`", profile.Name, s.host.wordFor(profile)).
 		With("restart", profile.ID)
 }
 

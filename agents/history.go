@@ -22,11 +22,18 @@ func (h *Host) Fork(ctx context.Context, request domain.ForkRequest) (domain.Cre
 		return domain.Created{}, domain.Errorf(domain.InvalidParams, "the session has the events 1 to %d; fork at one of those", parent.Seq)
 	}
 	if request.ProfileID == "" {
-		profile, err := h.profileOf(parent.Binding)
+		brought, _ := newEnvironment(request.Env) // create refuses a bad one.
+		profile, err := h.profileOf(parent.Binding, brought)
 		if err != nil {
 			return domain.Created{}, err
 		}
 		request.ProfileID = profile.ID
+	}
+	// MCP servers come with secrets, which another profile's agent was never given.
+	if profile, err := h.catalog.Profile(request.ProfileID); err == nil && profile.ID == parent.Binding.ProfileID && request.MCPServers == nil {
+		if request.MCPServers, err = h.catalog.MCPServers(parent.ID); err != nil {
+			return domain.Created{}, err
+		}
 	}
 	if _, err := h.checkFolder(parent.Cwd); err == nil || !parent.Imported {
 		request.Cwd = cmp.Or(request.Cwd, parent.Cwd)
@@ -43,17 +50,12 @@ func (h *Host) Fork(ctx context.Context, request domain.ForkRequest) (domain.Cre
 		state, err := h.copyInto(s.id, copied)
 		if err == nil {
 			commands := []domain.Command{domain.Fork{Forked: domain.SessionForked{Binding: l.binding(place), ForkedFrom: parent.ID, AtSeq: atSeq, Carried: carried}}}
-			if state.Binding.ProfileID == l.agent.plan.profile.ID {
-				warnings, _ := restoreOptions(ctx, l.remote, state.Config)
-				commands = append(commands, warnings...)
-			} else {
-				// The parent's agent's options and commands mean nothing to this one.
-				commands = append(commands, domain.Report{Event: domain.Config{}}, domain.Report{Event: domain.Commands{}})
-			}
+			// No prompt is waiting, so the warning about a lost mode is enough.
+			restored, _ := l.restoreOptions(ctx, state)
 			s.mu.Lock()
 			s.state = state
 			s.mu.Unlock()
-			err = s.adopt(l, commands...)
+			err = s.adopt(l, append(commands, restored...)...)
 		}
 		if err != nil && state.Seq > 0 {
 			return errors.Join(err, h.log.Delete(h.ctx, s.id))

@@ -22,6 +22,7 @@ type Log interface {
 	Append(domain.Batch) domain.Commit
 	Admit()
 	Writable() error
+	WhileWritable(context.Context) (context.Context, context.CancelFunc)
 	Load(ctx context.Context, sessionID string) (*domain.Session, error)
 	Checkpoint(*domain.Session)
 	Records(ctx context.Context, sessionID string, after int64) iter.Seq2[domain.Record, error]
@@ -74,8 +75,11 @@ type Host struct {
 	known map[string]*profileState
 	// environments holds, by session, the variables that a client brought.
 	environments map[string]*environment
-	rules        domain.Rules
-	closed       bool
+	// failedResumes counts, by session, the tries in a row at which the agent
+	// died or hung. It must outlast the session's stay in memory.
+	failedResumes map[string]int
+	rules         domain.Rules
+	closed        bool
 }
 
 // Start returns a host for the log. It first ends the processes, and closes
@@ -84,7 +88,7 @@ func Start(ctx context.Context, log Log, profiles *catalog.Catalog, config Confi
 	h := &Host{
 		log: log, catalog: profiles, config: config,
 		sessions: map[string]*session{}, agents: map[string]*agent{}, running: map[*agent]bool{},
-		known: map[string]*profileState{}, environments: map[string]*environment{},
+		known: map[string]*profileState{}, environments: map[string]*environment{}, failedResumes: map[string]int{},
 		tracer: &tracer{path: filepath.Join(config.Dir, "trace.ndjson"), on: config.Trace},
 	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
@@ -107,8 +111,11 @@ func (h *Host) recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// On a full disk the server starts anyway, and what follows is stored when space returns.
+	writable, done := h.log.WhileWritable(ctx)
+	defer done()
 	for _, id := range drafts {
-		if err := h.log.Delete(ctx, id); err != nil {
+		if err := h.log.Delete(writable, id); err != nil && writable.Err() == nil {
 			return fmt.Errorf("delete the unfinished fork %s: %w", id, err)
 		}
 	}
@@ -129,12 +136,8 @@ func (h *Host) recover(ctx context.Context) error {
 		}
 		commits = append(commits, commit)
 	}
-	// On a full disk the server starts anyway, and these are stored when space returns.
-	const patience = 2 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	for _, commit := range commits {
-		_ = commit.Wait(ctx)
+		_ = commit.Wait(writable)
 	}
 	return nil
 }

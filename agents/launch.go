@@ -7,9 +7,11 @@ import (
 	"encoding/hex"
 	"encoding/json/v2"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
+	"turnlog/agents/catalog"
 	"turnlog/domain"
 )
 
@@ -67,9 +69,22 @@ func digestOf(value any) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// catalogFor returns the catalogue as a client's PATH shows it, or the server's for nil.
+func (h *Host) catalogFor(brought *environment) *catalog.Catalog {
+	if brought == nil {
+		return h.catalog
+	}
+	for name, value := range brought.variables {
+		if name == "PATH" || (runtime.GOOS == "windows" && strings.EqualFold(name, "PATH")) {
+			return h.catalog.OnPath(value)
+		}
+	}
+	return h.catalog
+}
+
 // planFor resolves a profile. cwd is the folder of the session that asks.
 func (h *Host) planFor(ctx context.Context, profile domain.Profile, brought *environment, cwd string) (launchPlan, error) {
-	launch, err := h.catalog.Resolve(ctx, profile)
+	launch, err := h.catalogFor(brought).Resolve(ctx, profile)
 	if err != nil {
 		return launchPlan{}, err
 	}

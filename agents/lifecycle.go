@@ -24,8 +24,8 @@ func (h *Host) Create(ctx context.Context, request domain.CreateRequest) (domain
 
 // create opens an agent session, and has begin write the start of its log and adopt it.
 func (h *Host) create(ctx context.Context, request domain.CreateRequest, begin func(*session, *link, acp.Place) error) (created domain.Created, err error) {
-	profile, profileErr := h.catalog.Profile(request.ProfileID)
 	brought, envErr := newEnvironment(request.Env)
+	profile, profileErr := h.catalogFor(brought).Profile(request.ProfileID)
 	servers, serversErr := acp.ParseMCPServers(request.MCPServers)
 	cwd, cwdErr := h.checkFolder(cmp.Or(request.Cwd, h.defaultFolder(profile)))
 	if err := cmp.Or(h.log.Writable(), profileErr, envErr, serversErr, cwdErr); err != nil {
@@ -56,14 +56,10 @@ func (h *Host) create(ctx context.Context, request domain.CreateRequest, begin f
 		h.environmentOf(s.id, brought)
 		err = begin(s, l, place)
 	}
-	a.done()
+	a.doneOpening(err)
 	if err != nil {
 		if l.remote != nil {
 			l.remote.Detach()
-		}
-		// A fresh process sees a login made meanwhile, and a hung one is no use.
-		if code := domain.CodeOf(err); code == domain.AuthRequired || code == domain.Timeout {
-			a.stopUnless(spare, nil, domain.AsError(err, code))
 		}
 		return created, errors.Join(err, h.forgetSettings(s.id))
 	}
@@ -77,6 +73,7 @@ func (h *Host) create(ctx context.Context, request domain.CreateRequest, begin f
 func (h *Host) forgetSettings(sessionID string) error {
 	h.mu.Lock()
 	delete(h.environments, sessionID)
+	delete(h.failedResumes, sessionID)
 	h.mu.Unlock()
 	return h.catalog.ForgetMCPServers(sessionID)
 }
@@ -183,10 +180,11 @@ func (h *Host) Delete(ctx context.Context, sessionID string) error {
 		}
 		s.mu.Lock()
 		s.end(domain.Errorf(domain.CancelledByUser, "the session was deleted"), domain.NoSuchSession(s.id))
+		acpSessionID := s.state.Binding.ACPSessionID
 		s.mu.Unlock()
 		h.changeRules(func(rules domain.Rules) domain.Rules {
 			return slices.DeleteFunc(slices.Clone(rules), func(r domain.Rule) bool { return r.SessionID == s.id })
 		})
-		return errors.Join(h.forgetSettings(s.id), h.tracer.purge(), h.log.Delete(h.ctx, s.id))
+		return errors.Join(h.forgetSettings(s.id), h.tracer.purge(acpSessionID), h.log.Delete(h.ctx, s.id))
 	})
 }

@@ -44,7 +44,17 @@ func (l *link) Report(command domain.Command) {
 	if s.link != l {
 		return
 	}
+	if chunk, ok := command.(domain.ReportChunk); ok && l.agent.secrets.configured.Load() != nil {
+		s.passChunk(chunk.Chunk, &l.agent.secrets)
+		return
+	}
 	if update, ok := command.(domain.ReportCall); ok {
+		if s.state.BeginsCall(update) {
+			s.releaseText()
+			if s.thinner.Holds(update.Call.ID) {
+				s.releaseCalls()
+			}
+		}
 		wasHolding := s.thinner.Holding()
 		command = s.thinner.Pass(s.state, update)
 		if s.thinner.Holding() && !wasHolding && s.release.timer == nil {
@@ -52,15 +62,21 @@ func (l *link) Report(command domain.Command) {
 			s.release.set(s.releaseIn, func() {
 				s.mu.Lock()
 				defer s.mu.Unlock()
-				s.releaseOutput()
+				s.releaseCalls()
 			})
 		}
 	}
 	s.record(command)
 }
 
-// releaseOutput logs the tool output that is being held back. s.mu is held.
+// releaseOutput logs all that is being held back. s.mu is held.
 func (s *session) releaseOutput() {
+	s.releaseText()
+	s.releaseCalls()
+}
+
+// releaseCalls logs the tool output that is being held back. s.mu is held.
+func (s *session) releaseCalls() {
 	s.release.stop()
 	for _, update := range s.thinner.Release() {
 		s.record(update)
@@ -115,7 +131,7 @@ func (s *session) unlink(cause *domain.Error) {
 		defer s.done()
 	}
 	s.settleOwed()
-	s.closeTurn(domain.FailTurn{Error: cause, AgentGone: true})
+	s.closeTurn(domain.FailTurn{Error: cause, AgentGone: true, KeepQueue: s.current != nil && !s.current.logged})
 }
 
 // lost is called when the link's process has exited or is being stopped.

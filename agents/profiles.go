@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 
 	"turnlog/agents/acp"
@@ -33,8 +34,8 @@ func (h *Host) stateOf(id string) (state profileState) {
 
 // profileOf returns a session's own profile. Where that is gone, or the
 // session is an import, it is one for the same agent, or else the default.
-func (h *Host) profileOf(binding domain.Binding) (domain.Profile, error) {
-	profiles := h.catalog.Profiles()
+func (h *Host) profileOf(binding domain.Binding, brought *environment) (domain.Profile, error) {
+	profiles := h.catalogFor(brought).Profiles()
 	for _, fits := range []func(domain.Profile) bool{
 		func(p domain.Profile) bool { return p.ID == binding.ProfileID },
 		func(p domain.Profile) bool { return p.Agent() == binding.AgentID && p.Default },
@@ -44,7 +45,18 @@ func (h *Host) profileOf(binding domain.Binding) (domain.Profile, error) {
 			return profiles[i], nil
 		}
 	}
-	return h.catalog.Profile("")
+	return h.catalogFor(brought).Profile("")
+}
+
+var plainWord = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// wordFor returns what a user types for a profile: its name if that finds it
+// and needs no quotes, or else its id.
+func (h *Host) wordFor(profile domain.Profile) string {
+	if found, err := h.catalog.Profile(profile.Name); err == nil && found.ID == profile.ID && plainWord.MatchString(profile.Name) {
+		return profile.Name
+	}
+	return profile.ID
 }
 
 // Entries returns the catalogue, with what is known of each agent's login.
@@ -73,8 +85,8 @@ func (h *Host) ResolveLaunch(ctx context.Context, profileID string) (domain.Laun
 // withAgent runs work on a profile's process. With keep false, a process that
 // no session uses is stopped, and has exited when withAgent returns.
 func (h *Host) withAgent(ctx context.Context, profileID string, env map[string]string, keep bool, work func(*agent) error) error {
-	profile, profileErr := h.catalog.Profile(profileID)
 	brought, envErr := newEnvironment(env)
+	profile, profileErr := h.catalogFor(brought).Profile(profileID)
 	if err := cmp.Or(profileErr, envErr); err != nil {
 		return err
 	}
@@ -96,6 +108,7 @@ func (h *Host) Probe(ctx context.Context, profileID string, env map[string]strin
 	err = h.withAgent(ctx, profileID, env, keep, func(a *agent) error {
 		a.conn.CheckAuth(ctx)
 		probed = domain.Probed{Capabilities: a.conn.Capabilities(), AuthState: h.stateOf(a.plan.profile.ID).auth}
+		probed.ProfileID, probed.AgentID = a.plan.profile.ID, a.plan.profile.Agent()
 		return nil
 	})
 	return probed, err
@@ -105,6 +118,11 @@ func (h *Host) Probe(ctx context.Context, profileID string, env map[string]strin
 // does, because some agents hold the login only in memory.
 func (h *Host) Authenticate(ctx context.Context, profileID, methodID string, env map[string]string, show func(domain.LoginLink)) error {
 	return h.withAgent(ctx, profileID, env, true, func(a *agent) error { return a.conn.Authenticate(ctx, methodID, show) })
+}
+
+// Logout logs a profile's agent out.
+func (h *Host) Logout(ctx context.Context, profileID string, env map[string]string) error {
+	return h.withAgent(ctx, profileID, env, true, func(a *agent) error { return a.conn.Logout(ctx) })
 }
 
 // AgentSessions returns the sessions that a profile's agent keeps itself.

@@ -232,6 +232,10 @@ func (s *session) openTurn(p *prompt, preface []domain.Block) {
 
 // answered takes the agent's response to a prompt.
 func (l *link) answered(p *prompt, end domain.EndTurn, err error) {
+	if domain.CodeOf(err) == domain.AuthRequired && l.agent.conn.CanContinue() {
+		// A fresh process sees a login made meanwhile. Stopping fails the turn with err.
+		l.agent.stopUnless(remembering, l, domain.AsError(err, domain.AuthRequired))
+	}
 	s := l.session
 	s.mu.Lock()
 	defer s.mu.Unlock()

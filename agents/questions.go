@@ -22,7 +22,8 @@ func (l *link) Ask(remote *acp.Question) {
 	h.log.Admit()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != l {
+	// A prompt that is owed has been cancelled, and must not get on by a rule.
+	if s.link != l || s.owed != nil {
 		remote.Dismiss()
 		return
 	}
@@ -70,8 +71,8 @@ func (s *session) answerAgent(requestID string, outcome domain.Event, cancels bo
 	}
 	q.timeout.stop()
 	delete(s.questions, requestID)
-	if cancels && h.log.Writable() != nil {
-		commit = stored{}
+	if cancels {
+		commit = urgent{h.log, commit}
 	}
 	h.spawn(func() {
 		if commit.Wait(h.ctx) == nil {

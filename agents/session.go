@@ -34,8 +34,6 @@ type session struct {
 	link *link
 	// leaving is closed when the session's last process has exited.
 	leaving <-chan struct{}
-	// failedResumes counts the tries in a row at which the agent died or hung.
-	failedResumes int
 
 	// current is the prompt that is being prepared or answered.
 	current *prompt
@@ -49,6 +47,8 @@ type session struct {
 	thinner   domain.Thinner
 	release   alarm
 	releaseIn time.Duration
+	// seam is the end of a message's text, while it could be the start of a secret.
+	seam *domain.Message
 }
 
 type stored struct{}

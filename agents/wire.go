@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +17,7 @@ import (
 	"turnlog/domain"
 )
 
-// wire is an agent's stdio, with secrets cut out of what comes in.
+// wire is an agent's stdio, with secrets cut out of what comes in, and its nesting bounded.
 type wire struct {
 	*jsonrpc.Lines
 	agent *agent
@@ -30,8 +32,10 @@ func (w *wire) Read() ([]byte, error) {
 	if !w.agent.heard.Load() {
 		w.agent.heard.Store(true)
 	}
+	frame = w.agent.secrets.respell(frame)
 	w.trace("in", frame)
-	return w.agent.secrets.frame(frame), nil
+	frame, _ = domain.Shallow(w.agent.secrets.frame(frame))
+	return frame, nil
 }
 
 func (w *wire) Write(frame []byte) error {
@@ -75,12 +79,17 @@ type tracer struct {
 	mu     sync.Mutex // guards the fields below
 	file   *os.File
 	warned bool
+	// deleted holds, as JSON, the agents' ids for sessions that were deleted.
+	deleted [][]byte
 }
 
 func (t *tracer) write(line traceLine) {
 	data, err := json.Marshal(line, domain.Lenient)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if slices.ContainsFunc(t.deleted, func(id []byte) bool { return bytes.Contains(data, id) }) {
+		return
+	}
 	if err == nil && t.file == nil {
 		t.file, err = os.OpenFile(t.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	}
@@ -93,10 +102,15 @@ func (t *tracer) write(line traceLine) {
 	}
 }
 
-// purge removes the trace, which mixes all sessions' text, whether or not tracing is on.
-func (t *tracer) purge() error {
+// purge removes the trace, which mixes all sessions' text, whether or not
+// tracing is on. It leaves out what an agent still says of the deleted session.
+func (t *tracer) purge(acpSessionID string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.on && acpSessionID != "" {
+		id, _ := jsontext.AppendQuote(nil, acpSessionID)
+		t.deleted = append(t.deleted, id)
+	}
 	t.closeFile()
 	if err := os.Remove(t.path); !errors.Is(err, fs.ErrNotExist) {
 		return err

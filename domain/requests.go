@@ -96,6 +96,8 @@ type Answer struct {
 type Probed struct {
 	Capabilities
 	AuthState AuthState `json:"authState"`
+	ProfileID string    `json:"profileId"`
+	AgentID   string    `json:"agentId"`
 }
 
 // Diagnostics is the end of what a profile's latest process wrote to stderr.
@@ -119,6 +121,12 @@ type ServerInfo struct {
 	// Clients counts open sockets, and Turns the prompts in progress.
 	Clients int `json:"clients"`
 	Turns   int `json:"turns"`
+}
+
+// Resources is what the server holds. HeapBytes is as of its last collection.
+type Resources struct {
+	Goroutines int    `json:"goroutines"`
+	HeapBytes  uint64 `json:"heapBytes"`
 }
 
 // Folders lists the folders inside Path.

@@ -31,11 +31,13 @@ func SubjectOf(call ToolFields) (subject Subject, named bool) {
 	switch call.Kind {
 	case "execute":
 		subject.Command, subject.Dir = cmp.Or(text("command"), text("cmd")), cmp.Or(text("cwd"), text("workdir"), text("dir_path"), text("directory"))
-		var listed struct {
-			Command []string `json:"command"`
+		words, arguments := slices.Concat(wordsOf(input["command"]), wordsOf(input["cmd"])), []string(nil)
+		for _, name := range []string{"args", "arguments", "argv"} {
+			arguments = append(arguments, wordsOf(input[name])...)
 		}
-		if subject.Command == "" && json.Unmarshal(call.Raw.Input, &listed, Lenient) == nil {
-			subject.Argv, subject.Command = listed.Command, quoteWords(listed.Command)
+		if len(words) > 0 && (subject.Command == "" || len(arguments) > 0) {
+			subject.Argv = append(words, arguments...)
+			subject.Command = quoteWords(subject.Argv)
 		}
 	case "fetch":
 		subject.URL = text("url")
@@ -60,13 +62,30 @@ func pathsOf(call ToolFields, input map[string]any) (paths []string) {
 		}
 	}
 	for name, value := range input {
-		name = strings.ToLower(name)
-		if path, ok := value.(string); ok && (strings.HasSuffix(name, "path") || name == "filename" || name == "source" || name == "destination") {
-			paths = append(paths, path)
+		name = strings.TrimSuffix(strings.ToLower(name), "s")
+		if strings.HasSuffix(name, "path") || slices.Contains([]string{"file", "filename", "source", "destination"}, name) {
+			paths = append(paths, wordsOf(value)...)
 		}
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
+}
+
+// wordsOf returns a string, or the items of a list. What is no string stands as its JSON.
+func wordsOf(value any) (words []string) {
+	items, isList := value.([]any)
+	if !isList && value != nil {
+		items = []any{value}
+	}
+	for _, item := range items {
+		word, isText := item.(string)
+		if !isText {
+			encoded, _ := json.Marshal(item, Lenient, json.Deterministic(true))
+			word = string(encoded)
+		}
+		words = append(words, word)
+	}
+	return words
 }
 
 func quoteWords(words []string) string {

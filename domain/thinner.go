@@ -23,7 +23,7 @@ func (t *Thinner) Pass(s *Session, update ReportCall) ReportCall {
 	_, known := s.Calls.find(source)
 	fields := update.Call.over(t.held[source])
 	delete(t.held, source)
-	if known != nil && !known.Fields.Status.Finished() && changed(fields.Status, known.Fields.Status) == "" {
+	if !s.BeginsCall(update) && changed(fields.Status, known.Fields.Status) == "" {
 		var hold ToolFields
 		logged, news := known.Fields, fields.without(known.Fields)
 		if _, extends := addedOutput(logged.Content, news.Content); !extends && tooSoon(outputSize(logged.Content), outputSize(news.Content)) {
@@ -31,6 +31,9 @@ func (t *Thinner) Pass(s *Session, update ReportCall) ReportCall {
 		}
 		if tooSoon(len(logged.Raw.Output), len(news.Raw.Output)) {
 			hold.Raw.Output, fields.Raw.Output = fields.Raw.Output, nil
+		}
+		if tooSoon(len(logged.Raw.Input), len(news.Raw.Input)) {
+			hold.Raw.Input, fields.Raw.Input = fields.Raw.Input, nil
 		}
 		if hold.describes() {
 			if t.held == nil {
@@ -44,6 +47,10 @@ func (t *Thinner) Pass(s *Session, update ReportCall) ReportCall {
 }
 
 func tooSoon(logged, size int) bool { return size >= thinnedFrom && size < 2*logged }
+
+// Holds reports whether anything is held for the agent's id. Release that
+// before a new call takes the id over.
+func (t *Thinner) Holds(source string) bool { return t.held[source].describes() }
 
 // Holding reports whether Release would return anything.
 func (t *Thinner) Holding() bool { return len(t.held) > 0 }

@@ -126,12 +126,18 @@ type ReportCall struct {
 	Update jsontext.Value
 }
 
+// BeginsCall reports whether an update is about a new call, if about any.
+func (s *Session) BeginsCall(c ReportCall) bool {
+	_, known := s.Calls.find(c.Call.ID)
+	return known == nil || (c.Announced && known.Fields.Status.Finished())
+}
+
 func (c ReportCall) decide(s *Session) ([]Event, error) {
 	id, known := s.Calls.find(c.Call.ID)
 	if known == nil && !c.Announced && !c.Call.describes() && c.Terminal == nil {
 		return []Event{Unknown{SessionUpdate: "tool_call_update", Data: presentOr(c.Update, jsontext.Value("{}")), Stray: true}}, nil
 	}
-	if known == nil || (c.Announced && known.Fields.Status.Finished()) {
+	if s.BeginsCall(c) {
 		first := s.Calls.begin(c.Call, s.Seq+1)
 		return append([]Event{first}, c.terminalOf(first.ID)...), nil
 	}
@@ -174,6 +180,8 @@ func (s *Session) evolveCall(e ToolCall) {
 	switch {
 	case !status.Finished():
 		book.Open[e.ID] = c.Began
+	case e.Status == "":
+		// Output that goes on after the end is kept, so that only its changes are logged.
 	case status == Unfinished:
 		// The agent may yet ask about this call, so its description stays.
 		delete(book.Open, e.ID)

@@ -74,14 +74,20 @@ type FailTurn struct {
 	// AgentGone also closes the calls and questions outside the turn, and
 	// applies between turns too.
 	AgentGone bool
+	// KeepQueue, between turns, says that the next prompt is on its way to another process.
+	KeepQueue bool
 }
 
 func (c FailTurn) decide(s *Session) ([]Event, error) {
 	if s.Turn == nil {
+		var events []Event
 		if c.AgentGone {
-			return append(s.closeWork(Unfinished, "the agent is gone", true), s.holdQueue()...), nil
+			events = s.closeWork(Unfinished, "the agent is gone", true)
 		}
-		return s.holdQueue(), nil
+		if !c.KeepQueue {
+			events = append(events, s.holdQueue()...)
+		}
+		return events, nil
 	}
 	status, idle := Unfinished, State{State: Idle, StopReason: StopError}
 	if s.Turn.Cancelled {

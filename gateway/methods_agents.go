@@ -77,6 +77,9 @@ var agentMethods = map[string]method{
 	"ui/agents.restart": call(func(c *client, p launchParams) (any, error) {
 		return flag("restarted", true), c.Agents.Restart(c.ctx, p.ProfileID, p.OnlyIdle)
 	}),
+	"ui/agents.logout": call(func(c *client, p launchParams) (any, error) {
+		return flag("loggedOut", true), c.Agents.Logout(c.ctx, p.ProfileID, p.Env)
+	}),
 	"ui/agents.authenticate": call(func(c *client, p launchParams) (any, error) {
 		return flag("authenticated", true), c.Agents.Authenticate(c.ctx, p.ProfileID, p.MethodID, p.Env, func(link domain.LoginLink) {
 			c.notify("ui/agents.login_link", link)

@@ -133,6 +133,9 @@ func respond(c *client, request *jsonrpc.Request) (func() (any, error), error) {
 	if err != nil {
 		return nil, err
 	}
+	if forInput := request.Method == "ui/elicitation.respond"; forInput != (answer.Action != "") {
+		return nil, domain.Errorf(domain.InvalidParams, "ui/elicitation.respond takes an `action`, and ui/permission.respond an `outcome`")
+	}
 	commit, err := c.Sessions.Answer(c.ctx, answer)
 	return func() (any, error) {
 		if commit == nil {

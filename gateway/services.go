@@ -45,6 +45,7 @@ type Agents interface {
 	ResolveLaunch(ctx context.Context, profileID string) (domain.Launch, error)
 	Probe(ctx context.Context, profileID string, env map[string]string, keep bool) (domain.Probed, error)
 	Authenticate(ctx context.Context, profileID, methodID string, env map[string]string, show func(domain.LoginLink)) error
+	Logout(ctx context.Context, profileID string, env map[string]string) error
 	AgentSessions(ctx context.Context, profileID string) ([]domain.Summary, error)
 	Restart(ctx context.Context, profileID string, onlyIdle bool) error
 	Stderr(profileID string) (domain.Diagnostics, error)

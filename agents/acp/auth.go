@@ -70,7 +70,7 @@ func (c *Conn) Authenticate(ctx context.Context, methodID string, show func(doma
 	var ids []string
 	for _, method := range c.capabilities.AuthMethods {
 		if method.ID == methodID && method.Type == "terminal" {
-			return domain.Errorf(domain.CapabilityUnsupported, "this login needs a terminal; run `turnlog agents login %s --method %s`", c.options.ProfileID, methodID)
+			return domain.Errorf(domain.CapabilityUnsupported, "this login needs a terminal; run `turnlog agents login %s --method %s`", c.options.ProfileWord, methodID)
 		}
 		ids = append(ids, method.ID)
 	}
@@ -90,9 +90,17 @@ func (c *Conn) Authenticate(ctx context.Context, methodID string, show func(doma
 	return c.explain("the login", err)
 }
 
+// Logout has the agent forget its login.
+func (c *Conn) Logout(ctx context.Context) error {
+	if !c.can.Has("auth.logout") {
+		return c.unsupported("logging out")
+	}
+	return c.call(ctx, "logout", object{}, func(jsontext.Value) error { c.setAuth(domain.AuthUnknown); return nil })
+}
+
 // CheckAuth asks an agent that can say whether it is logged in. The answer goes to Options.AuthChanged.
 func (c *Conn) CheckAuth(ctx context.Context) {
-	if c.can.has("auth.status") {
+	if c.can.Has("auth.status") {
 		// A failure only leaves the state unknown.
 		_ = c.call(ctx, "auth/status", object{}, func(status jsontext.Value) error { c.noteAuth(status); return nil })
 	}

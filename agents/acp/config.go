@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,22 +19,22 @@ type configOptions struct {
 	Native []domain.ConfigOption `json:"configOptions"`
 	Modes  *struct {
 		Current   string   `json:"currentModeId"`
-		Available []choice `json:"availableModes"`
+		Available []Choice `json:"availableModes"`
 	} `json:"modes"`
 	Models *struct {
 		Current   string   `json:"currentModelId"`
-		Available []choice `json:"availableModels"`
+		Available []Choice `json:"availableModels"`
 	} `json:"models"`
 }
 
-// choice is a mode, a model, an option's value, or a group of values.
-type choice struct {
+// Choice is a mode, a model, an option's value, or a group of values.
+type Choice struct {
 	ID          string   `json:"id,omitzero"`
 	ModelID     string   `json:"modelId,omitzero"`
 	Value       string   `json:"value"`
 	Name        string   `json:"name"`
 	Description string   `json:"description,omitzero"`
-	Options     []choice `json:"options,omitzero"`
+	Options     []Choice `json:"options,omitzero"`
 }
 
 func (o *configOptions) nativeIndex(category string) int {
@@ -51,10 +52,10 @@ func (o *configOptions) all() []domain.ConfigOption {
 	return all
 }
 
-func selectOption(id, name, current string, available []choice) domain.ConfigOption {
-	choices := []choice{}
+func selectOption(id, name, current string, available []Choice) domain.ConfigOption {
+	choices := []Choice{}
 	for _, c := range available {
-		choices = append(choices, choice{Value: cmp.Or(c.ID, c.ModelID), Name: c.Name, Description: c.Description})
+		choices = append(choices, Choice{Value: cmp.Or(c.ID, c.ModelID), Name: c.Name, Description: c.Description})
 	}
 	return domain.ConfigOption{ID: id, Name: name, Category: id, Type: "select", CurrentValue: current, Rest: encodeObject(listedChoices{Options: choices, Meta: listedMeta{SetBy: "session/set_" + id}})}
 }
@@ -62,7 +63,7 @@ func selectOption(id, name, current string, available []choice) domain.ConfigOpt
 // listedChoices is the rest of an option. SetBy marks one that turnlog made
 // from an older form, and names the call that changes it.
 type listedChoices struct {
-	Options []choice   `json:"options"`
+	Options []Choice   `json:"options"`
 	Meta    listedMeta `json:"_meta"`
 }
 
@@ -93,7 +94,7 @@ func (o *configOptions) setMode(mode string) {
 		return
 	}
 	if o.Modes == nil {
-		_ = json.Unmarshal(encodeObject(object{"modes": object{"availableModes": []choice{{ID: mode, Name: mode}}}}), o)
+		_ = json.Unmarshal(encodeObject(object{"modes": object{"availableModes": []Choice{{ID: mode, Name: mode}}}}), o)
 	}
 	o.Modes.Current = mode
 }
@@ -158,21 +159,24 @@ func checkValue(option domain.ConfigOption, value any) error {
 		}
 		return nil
 	}
-	values := choicesOf(option)
+	var values []string
+	for _, c := range ChoicesOf(option) {
+		values = append(values, c.Value)
+	}
 	if text, ok := value.(string); !ok || (len(values) > 0 && !slices.Contains(values, text)) {
 		return domain.Errorf(domain.InvalidParams, "%v is no value of the option %s; choose one of: %s", value, option.ID, strings.Join(values, ", "))
 	}
 	return nil
 }
 
-func (c choice) values() (values []string) {
+func (c Choice) leaves() (leaves []Choice) {
 	for _, inner := range c.Options {
 		if inner.Options == nil {
-			values = append(values, inner.Value)
+			leaves = append(leaves, inner)
 		}
-		values = append(values, inner.values()...)
+		leaves = append(leaves, inner.leaves()...)
 	}
-	return values
+	return leaves
 }
 
 // offersNoModel reports whether the agent lists models, and that list is empty.
@@ -181,18 +185,62 @@ func (o *configOptions) offersNoModel() bool {
 	if i < 0 {
 		return o.Models != nil && len(o.Models.Available) == 0
 	}
-	return len(choicesOf(o.Native[i])) == 0
+	return len(ChoicesOf(o.Native[i])) == 0
 }
 
-func choicesOf(option domain.ConfigOption) []string {
-	var listed choice
+// ChoicesOf returns the values that an option can have, out of their groups.
+func ChoicesOf(option domain.ConfigOption) []Choice {
+	var listed Choice
 	_ = json.Unmarshal(option.Rest, &listed, domain.Lenient)
-	return listed.values()
+	return listed.leaves()
 }
 
-// AssumeOption adds an option from an earlier life of the session, which the
-// agent did not list when it took the session up again.
-func (s *Session) AssumeOption(option domain.ConfigOption) {
+// IsOlderForm reports whether turnlog made an option from the agent's `modes` or `models`.
+func IsOlderForm(option domain.ConfigOption) bool {
+	var listed listedChoices
+	_ = json.Unmarshal(option.Rest, &listed, domain.Lenient)
+	return listed.Meta.SetBy != ""
+}
+
+// RestoreOption gives an option from an earlier life of the session its value
+// again, and fails unless the agent then has that value. Call it before Start.
+func (s *Session) RestoreOption(ctx context.Context, option domain.ConfigOption) error {
+	find := func() (listed, restored bool) {
+		now := s.Options()
+		i := slices.IndexFunc(now, func(o domain.ConfigOption) bool { return o.ID == option.ID })
+		return i >= 0, i >= 0 && reflect.DeepEqual(now[i].CurrentValue, option.CurrentValue)
+	}
+	listed, restored := find()
+	if restored {
+		return nil
+	}
+	if !listed {
+		// An agent may list its options only for a new session, and still take them.
+		s.assumeOption(option)
+	}
+	if err := s.SetOption(ctx, option.ID, option.CurrentValue); err != nil {
+		if !listed {
+			s.changeOptions(func(o *configOptions) { o.remove(option.ID) })
+		}
+		return err
+	}
+	if _, restored = find(); !restored {
+		return domain.Errorf(domain.AgentError, "%s accepted the change, but reports another value", s.conn.options.ProfileName)
+	}
+	return nil
+}
+
+func (o *configOptions) remove(id string) {
+	o.Native = slices.DeleteFunc(o.Native, func(option domain.ConfigOption) bool { return option.ID == id })
+	switch id {
+	case "mode":
+		o.Modes = nil
+	case "model":
+		o.Models = nil
+	}
+}
+
+func (s *Session) assumeOption(option domain.ConfigOption) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var listed listedChoices

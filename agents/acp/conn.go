@@ -16,8 +16,9 @@ import (
 
 // Options configures a Conn.
 type Options struct {
-	// Profile is the agent's name in error messages, and its id in their details.
-	ProfileID, ProfileName string
+	// ProfileName is the agent in error messages, ProfileWord in the commands
+	// that those suggest, and ProfileID in their details.
+	ProfileID, ProfileName, ProfileWord string
 	// Version is turnlog's own.
 	Version string
 	// Timeout bounds every call but a prompt and a login; 0 waits.
@@ -34,7 +35,7 @@ type Conn struct {
 	options Options
 	// capabilities and can are set by Initialize.
 	capabilities domain.Capabilities
-	can          features
+	can          Features
 	// taken is reused by Serve's goroutine.
 	taken updateFrame
 
@@ -74,8 +75,8 @@ func (c *Conn) call(ctx context.Context, method string, params any, use func(jso
 	return c.explain(method, c.peer.Call(ctx, method, params, use))
 }
 
-// authRequiredCode is ACP's error code for missing credentials.
-const authRequiredCode = -32000
+// The error codes for missing credentials: ACP's own, and the HTTP status that some agents pass on.
+const authRequiredCode, unauthorizedCode = -32000, 401
 
 // explain turns an agent's failure into one that a user can act on.
 func (c *Conn) explain(method string, err error) error {
@@ -89,7 +90,7 @@ func (c *Conn) explain(method string, err error) error {
 	}
 	reason := strings.TrimRight(failure.Message+causeIn(failure), ". \n")
 	explained := domain.Errorf(domain.AgentError, "%s failed %s: %s. Try again, or restart the agent if it keeps failing", name, method, reason)
-	if failure.Code == authRequiredCode {
+	if failure.Code == authRequiredCode || failure.Code == unauthorizedCode {
 		explained = c.needsLogin(reason)
 	}
 	if failure.Data != nil {
@@ -101,7 +102,7 @@ func (c *Conn) explain(method string, err error) error {
 func (c *Conn) needsLogin(reason string) *domain.Error {
 	c.setAuth(domain.AuthNeeded)
 	name := c.options.ProfileName
-	return domain.Errorf(domain.AuthRequired, "%s needs a login (%s); run `turnlog agents login %s`, or put its API key in the profile", name, reason, c.options.ProfileID).
+	return domain.Errorf(domain.AuthRequired, "%s needs a login (%s); run `turnlog agents login %s`, or put its API key in the profile", name, reason, c.options.ProfileWord).
 		With("profileId", c.options.ProfileID).With("authMethods", c.capabilities.AuthMethods)
 }
 

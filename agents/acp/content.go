@@ -33,7 +33,7 @@ func CheckPrompt(capabilities domain.Capabilities, prompt []domain.Block) error 
 		default:
 			return domain.Errorf(domain.CapabilityUnsupported, "ACP has no content of type %q; send text, image, audio, resource or resource_link", block.Type)
 		}
-		if capability != "" && !featuresOf(capabilities).has("promptCapabilities."+capability) {
+		if capability != "" && !featuresOf(capabilities).Has("promptCapabilities."+capability) {
 			return domain.Errorf(domain.CapabilityUnsupported, "this agent does not accept %s content; send the prompt without it, or use another agent", block.Type)
 		}
 		for _, name := range needs {
@@ -93,7 +93,7 @@ func (s MCPServer) Variables() []NamedValue { return slices.Concat(s.Env, s.Head
 
 func (c *Conn) checkMCPServers(servers []MCPServer) error {
 	for _, server := range servers {
-		if !server.isLocal() && !c.can.has("mcpCapabilities."+server.Type) {
+		if !server.isLocal() && !c.can.Has("mcpCapabilities."+server.Type) {
 			return c.unsupported("MCP servers of type " + server.Type)
 		}
 	}

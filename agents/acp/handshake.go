@@ -25,16 +25,16 @@ var clientCapabilities = jsontext.Value(`{
 	"_meta": {"terminal-auth": true}
 }`)
 
-// features is the agent's capabilities, read so that one odd value spoils no other.
-type features map[string]any
+// Features is one side's capabilities, read so that one odd value spoils no other.
+type Features map[string]any
 
-func featuresOf(capabilities domain.Capabilities) (f features) {
+func featuresOf(capabilities domain.Capabilities) (f Features) {
 	_ = json.Unmarshal(capabilities.AgentCapabilities, &f, domain.Lenient)
 	return f
 }
 
-// has reports whether the capability at a dotted path is true or an object.
-func (f features) has(path string) bool {
+// Has reports whether the capability at a dotted path is true or an object.
+func (f Features) Has(path string) bool {
 	var value any = map[string]any(f)
 	for name := range strings.SplitSeq(path, ".") {
 		parent, _ := value.(map[string]any)
@@ -78,11 +78,11 @@ func (c *Conn) Capabilities() domain.Capabilities { return c.capabilities }
 
 // CanContinue reports whether a new process of this agent can take up an old session.
 func (c *Conn) CanContinue() bool {
-	return c.can.has("sessionCapabilities.resume") || c.can.has("loadSession")
+	return c.can.Has("sessionCapabilities.resume") || c.can.Has("loadSession")
 }
 
 // CanClose reports whether the agent has session/close.
-func (c *Conn) CanClose() bool { return c.can.has("sessionCapabilities.close") }
+func (c *Conn) CanClose() bool { return c.can.Has("sessionCapabilities.close") }
 
 // IsAgent reports whether the agent's name for itself holds this catalogue id.
 func (c *Conn) IsAgent(agentID string) bool {
@@ -103,7 +103,7 @@ type ListedSession struct {
 
 // ListSessions returns all pages of session/list.
 func (c *Conn) ListSessions(ctx context.Context) (sessions []ListedSession, err error) {
-	if !c.can.has("sessionCapabilities.list") {
+	if !c.can.Has("sessionCapabilities.list") {
 		return nil, c.unsupported("listing its sessions")
 	}
 	// An agent that repeats a cursor would otherwise be asked for ever.

@@ -158,7 +158,7 @@ func normaliseSideline(kind string, update jsontext.Value) (domain.Event, bool) 
 		return domain.Compaction{CompactionID: f.CompactionID, Mode: domain.Append, Summary: []domain.Block{f.Content}, Extensions: rest}, ok && f.Content.Type != ""
 	case "subagent_update":
 		e, rest, ok := fields[domain.Subagent](update)
-		ok = ok && e.Extensions == nil
+		ok = ok && e.SessionID != "" && e.Extensions == nil
 		e.Extensions = rest
 		return e, ok
 	case "session_message":

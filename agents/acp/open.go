@@ -66,7 +66,7 @@ func (c *Conn) Continue(ctx context.Context, id string, place Place, listener Li
 	}
 	err = domain.Errorf(domain.CapabilityUnsupported, "%s cannot resume sessions", c.options.ProfileName)
 	for _, way := range [][2]string{{"resume", "sessionCapabilities.resume"}, {"load", "loadSession"}} {
-		if !c.can.has(way[1]) {
+		if !c.can.Has(way[1]) {
 			continue
 		}
 		s = &Session{conn: c, id: id, listener: listener}

@@ -169,8 +169,8 @@ func (s *Session) Prompt(prompt []domain.Block, done func(domain.EndTurn, error)
 				err = errors.New("it has no stopReason")
 			}
 		}
-		if err == nil && end.StopReason == domain.StopError {
-			err = &jsonrpc.Error{Code: jsonrpc.InternalError, Message: "it stopped with an error", Data: result}
+		if err == nil && (end.StopReason == domain.StopError || end.StopReason == domain.StopTimeout) {
+			err = &jsonrpc.Error{Code: jsonrpc.InternalError, Message: "it stopped with the reason " + end.StopReason, Data: result}
 		}
 		done(domain.EndTurn{StopReason: end.StopReason, Usage: present(end.Usage)}, s.explainPrompt(err))
 	})
@@ -185,6 +185,10 @@ func (s *Session) Prompt(prompt []domain.Block, done func(domain.EndTurn, error)
 func (s *Session) explainPrompt(err error) error {
 	c := s.conn
 	if err == nil {
+		// Whatever was missing before, the next failure has a cause of its own.
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.auth = domain.AuthUnknown
 		return nil
 	}
 	explained := c.explain("the prompt", err)
