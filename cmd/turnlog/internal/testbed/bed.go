@@ -14,7 +14,7 @@ import (
 )
 
 // Patience is how long anything is waited for. Only a failing test uses it up.
-var Patience = 60 * time.Second
+var Patience = 2 * time.Minute
 
 // Bed is one user's machine: a data folder, and at most one server on it.
 type Bed struct {

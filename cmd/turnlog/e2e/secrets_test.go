@@ -1,0 +1,94 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"turnlog/cmd/turnlog/internal/testbed"
+	"turnlog/domain"
+)
+
+func TestSecretsStayInTheSettings(t *testing.T) {
+	const key, header, password, inherited = "sk-marzipan/0123456789", "nougat-0123456789", "praline-0123456789", "toffee-0123456789"
+	t.Parallel()
+	bed := testbed.New(t)
+	bed.Env = append(bed.Env, "OTHER_API_KEY="+inherited)
+	bed.Serve("--trace")
+	c := bed.Dial()
+	leak := "{{env:MODEL_API_KEY}} {{env:DATABASE_URL}}"
+	agent := bed.Agent(script{On: on{
+		"session/prompt#1": {
+			{Text: leak}, announce("t", "content", output(leak+" "+header)), {Raw: leak + "\n"},
+			{Raw: rawChunk(strings.ReplaceAll(key, "/", `\/`))}, {Raw: rawChunk(strings.ReplaceAll(key, "/", `\u002F`))},
+			fails(-32603, leak)[0],
+		},
+		"session/prompt#2": {{Stderr: leak + " {{env:OTHER_API_KEY}}\n"}, {Exit: new(1)}},
+	}})
+	agent.Profile.Env = map[string]string{"MODEL_API_KEY": key, "DATABASE_URL": "postgres://app:" + password + "@db/app"}
+	c.Add(agent)
+	servers := []object{{"type": "http", "name": "m", "url": "http://localhost/", "headers": []object{{"name": "Authorization", "value": "Bearer " + header}}}}
+	id := c.Call[domain.Created]("ui/session.create", with(profile(agent), "mcpServers", servers)).ID
+	contains(t, "what the agent got", string(agent.Calls("session/new")[0].Params), header)
+
+	launch := c.Call[domain.Launch]("ui/agents.resolve_launch", profile(agent))
+	equal(t, "the inherited keys", launch.InheritedSecrets, []string{"OTHER_API_KEY"})
+	shown := asJSON([]any{
+		c.Send(with(session(id), "prompt", "one")).Fails(domain.AgentError),
+		c.Send(with(session(id), "prompt", "two")).Fails(domain.AgentCrashed),
+		c.Refused(domain.InvalidParams, "ui/agents.create_profile", object{"name": "x", "cmd": "x", "env": key}),
+		c.Refused(domain.InvalidParams, "ui/session.create", object{"mcpServers": []object{{"env": key}}}),
+		c.Call[any]("ui/agents.update_profile", with(profile(agent), "name", "renamed")),
+		c.Call[any]("ui/agents.profiles.list", nil), c.Call[any]("ui/agents.list", nil), c.Call[any]("ui/agents.stderr", profile(agent)),
+		launch, c.Snapshot(id), c.Log(id),
+	})
+	contains(t, "what clients get", shown, "[redacted]")
+	bed.Stop()
+	for _, secret := range []string{"marzipan", header, password, inherited, bed.Token} {
+		lacks(t, "what clients get, and the server's stderr", shown+bed.Stderr(), secret)
+		files := slices.DeleteFunc(filesHolding(bed, bed.Data, secret), func(name string) bool {
+			return name == "settings.json" || name == "token" || strings.HasPrefix(name, "mcp/")
+		})
+		equal(t, "the files that hold "+secret, files, files[:0:0])
+	}
+	equal(t, "the trace has frames", slices.Contains(filesHolding(bed, bed.Data, "session/prompt"), "trace.ndjson"), true)
+}
+
+func TestSecretStreamedInPiecesIsCutOutToo(t *testing.T) {
+	bed, c := start(t)
+	agent := bed.Agent(script{On: on{
+		"session/prompt#1": {{Text: "It is s"}, {Text: "k-marz"}, {Text: "ipan-0123"}, {Text: "456789, as"}, {Text: "k me"}, {Thought: "sk-"}, {Text: " for yes"}},
+		"session/prompt#2": {{Text: "tests"}, announce("t"), {Text: "pass"}, {Permission: "t"}},
+	}})
+	agent.Profile.Env = map[string]string{"MODEL_API_KEY": "sk-marzipan-0123456789"}
+	id := c.Create(c.Add(agent))
+	events := c.Say(id, "one")
+	equal(t, "the reply", events.Text(domain.Assistant), "It is [redacted], ask me for yes")
+	equal(t, "the thought", events.Text(domain.Thought), "sk-")
+
+	// Text that only begins like the secret is not kept waiting behind other events.
+	turn := c.Send(with(session(id), "prompt", "two"))
+	question := c.Question()
+	messages := c.Snapshot(id).Messages
+	equal(t, "the last two messages", domain.PlainText(slices.Concat(messages[len(messages)-2].Content, messages[len(messages)-1].Content)), "testspass")
+	question.Decide(domain.Selected("allow"))
+	turn.Ends("end_turn")
+}
+
+func TestSettingThatOnlySoundsSecretStaysInTheConversation(t *testing.T) {
+	bed, c := start(t)
+	agent := bed.Agent(script{Initialize: object{"authMethods": []object{{"id": "oauth-personal", "name": "Log in"}}}})
+	agent.Profile.Env = map[string]string{"DEFAULT_AUTH_TYPE": "oauth-personal", "MAX_TOKENS": "100000000", "KEY_FILE": "/home/key.pem"}
+	id := c.Create(c.Add(agent))
+	c.Do("ui/agents.authenticate", with(profile(agent), "methodId", "oauth-personal"))
+	equal(t, "the reply", c.Say(id, "100000000 /home/key.pem").Text(domain.Assistant), "100000000 /home/key.pem")
+}
+
+func TestTokenIsKeptFromAgents(t *testing.T) {
+	bed, _ := start(t)
+	bed.Env = append(bed.Env, "LINK=http://localhost/#token="+bed.Token)
+	bed.Restart()
+	c := bed.Dial()
+	id, _ := open(c, script{})
+	equal(t, "the reply", c.Run(id, step{Text: "<{{env:LINK}}>"}).Text(domain.Assistant), "<>")
+}
