@@ -127,9 +127,14 @@ func (c *consumer) HandleError(_ watermill.LoggerAdapter, _ bool, err error) tim
 			return 0
 		}
 	}
-	if failed {
+	switch {
+	case failed:
 		c.rest(retryAfter)
-	} else if !c.behind {
+	case c.file.postponed.Load() > 0:
+		for c.rest(c.delay) && c.file.postponed.Load() > 0 {
+		}
+		position, _ = c.available()
+	case !c.behind:
 		position = c.gather(position)
 	}
 	c.behind = position-offset > c.stride

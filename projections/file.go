@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -22,7 +23,7 @@ const (
 
 	// A commit that a power failure takes back is made again from the log, so
 	// NORMAL is enough. Temporary files would hold text that outlives a purge.
-	writerPragmas = `PRAGMA main.journal_mode = WAL; PRAGMA main.synchronous = NORMAL; PRAGMA main.secure_delete = ON;
+	writerPragmas = `PRAGMA main.page_size = 16384; PRAGMA main.journal_mode = WAL; PRAGMA main.synchronous = NORMAL; PRAGMA main.secure_delete = ON;
 		PRAGMA main.journal_size_limit = 8388608; PRAGMA temp_store = MEMORY; PRAGMA busy_timeout = 100`
 	readerPragmas = `PRAGMA main.cache_size = -512; PRAGMA temp_store = MEMORY`
 )
@@ -37,6 +38,8 @@ type file struct {
 	writer, readers chan *conn
 
 	models, search *consumer
+	// postponed counts the jobs that the consumers give way to.
+	postponed atomic.Int32
 	// running ends when the file is stopped. Its cause is errReplaced or errClosed.
 	running context.Context
 	stop    context.CancelCauseFunc

@@ -49,12 +49,13 @@ func (s *session) indexName(ctx context.Context) error {
 	return s.addPassage(nameItem, overview.Summary.CreatedAt, name)
 }
 
-// indexFinished leaves an open turn's newest item for later, and a large item
-// until its turn has ended, since each change means indexing it all again.
+// indexFinished leaves an open turn's newest item for later, and a large item or
+// a running call until its turn has ended, since each change means erasing it
+// from the index and adding it all again.
 func (s *session) indexFinished(ctx context.Context) error {
 	overview := s.fold.Overview
 	finished, err := column[int64](s.c, `SELECT item FROM unindexed WHERE stream = ?1 AND
-		(last < ?2 OR (NOT truncated AND (?3 OR last < (SELECT max(item) FROM items WHERE stream = ?1))))`,
+		(last < ?2 OR (NOT waits AND (?3 OR last < (SELECT max(item) FROM items WHERE stream = ?1))))`,
 		s.stream, overview.TurnEnded, overview.TurnBegan == 0)
 	for _, seq := range finished {
 		if err = cmp.Or(err, context.Cause(ctx)); err == nil {

@@ -196,7 +196,7 @@ func (w *world) rows() (rows []string) {
 			`SELECT concat_ws('|', 'span', stream, item, first, last) FROM spans`,
 			`SELECT concat_ws('|', 'note', stream, seq) FROM notes`,
 			`SELECT concat_ws('|', 'deletion', position, id) FROM deletions`,
-			`SELECT concat_ws('|', 'unindexed', stream, item, last, truncated) FROM unindexed`,
+			`SELECT concat_ws('|', 'unindexed', stream, item, last, waits) FROM unindexed`,
 			`SELECT concat_ws('|', 'passage', stream, item, at, text) FROM passages p JOIN passage_texts USING (id)
 				WHERE NOT EXISTS (SELECT 1 FROM unindexed u WHERE u.stream = p.stream AND u.item = p.item)`,
 		} {

@@ -162,5 +162,6 @@ func (s *session) saveItem(item *domain.Item) error {
 	if err != nil {
 		return err
 	}
-	return s.c.exec(`INSERT OR REPLACE INTO unindexed VALUES (?, ?, ?, ?)`, s.stream, seq, last, item.Truncated())
+	waits := item.Truncated() || (key.Call && !item.Call.Status.Finished())
+	return s.c.exec(`INSERT OR REPLACE INTO unindexed VALUES (?, ?, ?, ?)`, s.stream, seq, last, waits)
 }

@@ -158,6 +158,23 @@ func TestCommitsWakeTheRunnerAndNothingElseDoes(t *testing.T) {
 	})
 }
 
+func TestAPostponedRunnerWorksOnlyForReaders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		f, resume := w.file(), w.views.Postpone()
+		synctest.Wait()
+		w.turn("s", "Hello", "there")
+		time.Sleep(time.Minute)
+		same(t, "rows while postponed", w.stored(f), [2]int64{0, 0})
+		same(t, "hits while postponed", w.found(domain.SearchQuery{Query: "there"}), []string{"s:4"})
+
+		w.turn("s", "Again", "yes")
+		resume()
+		time.Sleep(time.Minute)
+		same(t, "rows once resumed, unasked", w.stored(f), [2]int64{9, 9})
+	})
+}
+
 func TestChunksAreGatheredIntoFewTransactions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t)

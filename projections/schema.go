@@ -8,7 +8,7 @@ import (
 )
 
 // schemaVersion changes with the tables, or with how search splits words.
-const schemaVersion = 1
+const schemaVersion = 2
 
 // fileVersion is the user_version of a views.db that this build can go on from.
 const fileVersion = schemaVersion*1000 + domain.FoldVersion
@@ -71,10 +71,10 @@ const schema = `
 
 	-- The items that have changed since search read them, or that it never has.
 	CREATE TABLE unindexed (
-		stream    INTEGER NOT NULL,
-		item      INTEGER NOT NULL,
-		last      INTEGER NOT NULL, -- the seq of its last event
-		truncated INTEGER NOT NULL,
+		stream INTEGER NOT NULL,
+		item   INTEGER NOT NULL,
+		last   INTEGER NOT NULL, -- the seq of its last event
+		waits  INTEGER NOT NULL, -- until its turn has ended
 		PRIMARY KEY (stream, item)
 	) STRICT, WITHOUT ROWID;
 

@@ -131,13 +131,29 @@ func TestSearchFilters(t *testing.T) {
 
 func TestAnItemThatChangesIsFoundByItsNewTextOnly(t *testing.T) {
 	w := newWorld(t)
-	w.do("s", prompt("Go"), call("c", domain.ToolFields{Content: output("stale")}), say("Meanwhile"))
+	w.do("s", prompt("Go"), call("c", domain.ToolFields{Status: domain.Completed, Content: output("stale")}), say("Meanwhile"))
 	same(t, "at first", w.found(domain.SearchQuery{Query: "stale"}), []string{"s:4"})
 	for _, command := range []domain.Command{call("c", domain.ToolFields{Content: output("fresh")}), domain.EndTurn{}} {
 		w.do("s", command)
 		same(t, "the old text", w.found(domain.SearchQuery{Query: "stale"}), []string{})
 		same(t, "the new text", w.found(domain.SearchQuery{Query: "fresh"}), []string{"s:4"})
 	}
+}
+
+func TestARunningCallIsFoundButIndexedOnlyOnceItEnds(t *testing.T) {
+	w := newWorld(t)
+	indexed := func() (items []int64) {
+		same(t, "hits", w.found(domain.SearchQuery{Query: "compile"}), []string{"s:4"})
+		w.must(w.file().read(w.ctx, func(c *conn) (err error) {
+			items, err = column[int64](c, `SELECT item FROM passages ORDER BY item`)
+			return err
+		}))
+		return items
+	}
+	w.do("s", prompt("Go"), call("c", domain.ToolFields{Title: "compile", Status: domain.InProgress}), say("Meanwhile"))
+	same(t, "while it runs", indexed(), []int64{2})
+	w.do("s", call("c", domain.ToolFields{Status: domain.Completed}), call("next", domain.ToolFields{Title: "link"}))
+	same(t, "once it has ended", indexed(), []int64{2, 4, 5})
 }
 
 func TestALongTextIsSearchedToItsEnd(t *testing.T) {

@@ -65,6 +65,17 @@ func (v *Views) Close() (err error) {
 	return v.explain(err)
 }
 
+// Postpone leaves the processors to a bulk job: until resume is called, the
+// runner works only while a reader waits for it. Reads are as fresh as ever.
+func (v *Views) Postpone() (resume func()) {
+	f, err := v.current()
+	if err != nil {
+		return func() {} // Without a file there is no runner.
+	}
+	f.postponed.Add(1)
+	return func() { f.postponed.Add(-1) }
+}
+
 func (v *Views) nextPath() string { return v.path + ".next" }
 
 // current returns the file, which it opens, or replaces, if need be.
