@@ -67,8 +67,10 @@ func (d *deletion) isOld(session domain.Summary) bool {
 
 func (d *deletion) find(ctx context.Context, c *client.Client, prefixes []string) error {
 	var all []domain.Summary
-	if err := c.Call(ctx, "ui/session.list", params{}, &all); err != nil {
-		return err
+	if len(prefixes) == 0 {
+		if err := c.Call(ctx, "ui/session.list", params{}, &all); err != nil {
+			return err
+		}
 	}
 	chosen := map[string]bool{}
 	for _, prefix := range prefixes {
@@ -81,16 +83,19 @@ func (d *deletion) find(ctx context.Context, c *client.Client, prefixes []string
 		}
 	}
 	for _, session := range all {
-		if len(prefixes) == 0 && d.isOld(session) {
+		if d.isOld(session) {
 			d.sessions, chosen[session.ID] = append(d.sessions, session), true
 		}
 	}
 	// A fork of a fork holds the text too.
-	for grown := true; grown; {
-		grown = false
-		for _, session := range slices.Backward(all) {
-			if chosen[session.ForkedFrom] && !chosen[session.ID] {
-				d.forks, chosen[session.ID], grown = append(d.forks, session), true, true
+	for parents := slices.Clone(d.sessions); len(parents) > 0; parents = parents[1:] {
+		var forks []domain.Summary
+		if err := c.Call(ctx, "ui/session.forks", params{"sessionId": parents[0].ID}, &forks); err != nil {
+			return err
+		}
+		for _, fork := range slices.Backward(forks) {
+			if !chosen[fork.ID] {
+				d.forks, parents, chosen[fork.ID] = append(d.forks, fork), append(parents, fork), true
 			}
 		}
 	}

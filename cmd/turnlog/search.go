@@ -62,9 +62,12 @@ type searchResult struct {
 // agentFilters returns what a name means to the server. A profile that the user
 // named after a kind of import has an id of its own, and the name means both.
 func agentFilters(cmd *cobra.Command, name string) []string {
+	if name == "" {
+		return []string{name}
+	}
 	profile, err := findProfile(cmd, name)
 	switch {
-	case name == "" || err != nil:
+	case err != nil:
 		return []string{name}
 	case profile.Agent() != name && slices.Contains(importer.Kinds, name):
 		return []string{name, profile.ID}
