@@ -105,7 +105,7 @@ func (a *agent) run() {
 	}()
 	p, err := a.start()
 	if err != nil {
-		a.failed = a.stop(domain.AsError(err, domain.AgentLaunchFailed))
+		a.fail(domain.AsError(err, domain.AgentLaunchFailed))
 		close(a.ready)
 		return
 	}
@@ -113,7 +113,7 @@ func (a *agent) run() {
 	h.work.Go(func() {
 		defer close(a.ready)
 		if err := a.conn.Initialize(h.ctx); err != nil {
-			a.failed = a.stop(a.withStderr(domain.AsError(err, domain.Interrupted), p))
+			a.fail(a.withStderr(domain.AsError(err, domain.Interrupted), p))
 			return
 		}
 		shookHands.Store(true)
@@ -190,9 +190,9 @@ func (a *agent) withStderr(failure *domain.Error, p *process.Process) *domain.Er
 }
 
 // stop retires the process, ends its sessions' work and has it stopped, without
-// waiting for the exit. It returns the first cause that it was given. The
-// caller holds no lock.
-func (a *agent) stop(cause *domain.Error) *domain.Error {
+// waiting for the exit. The first cause that it was given stands. The caller
+// holds no lock.
+func (a *agent) stop(cause *domain.Error) {
 	h := a.host
 	h.mu.Lock()
 	a.retire(cause)
@@ -205,7 +205,14 @@ func (a *agent) stop(cause *domain.Error) *domain.Error {
 		conn.Close(cause)
 	}
 	a.halt()
-	return cause
+}
+
+// fail stops a process that never became ready, and keeps the reason for those who wait.
+func (a *agent) fail(cause *domain.Error) {
+	a.stop(cause)
+	a.host.mu.Lock()
+	defer a.host.mu.Unlock()
+	a.failed = a.retired
 }
 
 // retire keeps new work from the process. Host.mu is held.

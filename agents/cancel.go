@@ -63,7 +63,7 @@ func (s *session) cancelIgnored(p *prompt) {
 	s.owed = p
 	s.closeTurn(domain.EndTurn{})
 	s.mu.Unlock()
-	s.giveUp(p)
+	_ = s.giveUp(p) // It has told the user.
 }
 
 // watchSilence ends p's turn when the agent has been silent for the idle
@@ -87,7 +87,7 @@ func (s *session) watchSilence(p *prompt, wait time.Duration) {
 		s.link.remote.Cancel()
 		s.closeTurn(domain.FailTurn{Error: domain.Errorf(domain.Timeout,
 			"%s sent nothing for %v, so the turn was stopped; send a prompt to go on, or raise --idle-timeout", s.link.agent.plan.profile.Name, timeout)})
-		p.timer.set(s.host.config.CancelGrace, func() { s.giveUp(p) })
+		p.timer.set(s.host.config.CancelGrace, func() { _ = s.giveUp(p) })
 	})
 }
 

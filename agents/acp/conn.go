@@ -94,7 +94,7 @@ func (c *Conn) explain(method string, err error) error {
 		explained = c.needsLogin(reason)
 	}
 	if failure.Data != nil {
-		explained.With("data", failure.Data)
+		explained = explained.With("data", failure.Data)
 	}
 	return explained.With("code", failure.Code).With("message", failure.Message)
 }

@@ -112,18 +112,18 @@ func (c *Client) Do(method string, params any) {
 }
 
 // Refused makes a call that must fail with this code.
-func (c *Client) Refused(code domain.Code, method string, params any) *domain.Error {
+func (c *Client) Refused(code domain.Code, method string, params any) domain.Error {
 	c.bed.T.Helper()
 	return c.bed.failure(code, method, c.Try(method, params, nil))
 }
 
-func (b *Bed) failure(code domain.Code, method string, err error) *domain.Error {
+func (b *Bed) failure(code domain.Code, method string, err error) domain.Error {
 	b.T.Helper()
 	failure, _ := errors.AsType[*domain.Error](err)
 	if failure == nil || failure.Code != code {
 		b.T.Fatalf("%s: got %v (%s), want %s", method, err, domain.CodeOf(err), code)
 	}
-	return failure
+	return *failure
 }
 
 // Events returns the events that the client has received for a session since

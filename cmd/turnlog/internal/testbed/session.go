@@ -106,7 +106,7 @@ func (t *Turn) Ends(stopReason string) Events {
 }
 
 // Fails waits for an error with this code.
-func (t *Turn) Fails(code domain.Code) *domain.Error {
+func (t *Turn) Fails(code domain.Code) domain.Error {
 	t.client.bed.T.Helper()
 	_, err := t.Wait()
 	return t.client.bed.failure(code, "ui/session.prompt", err)
