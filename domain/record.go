@@ -49,16 +49,16 @@ type Record struct {
 	Event jsontext.Value `json:"event"`
 }
 
-// NewRecord encodes an event.
+// NewRecord encodes an event, within the limits of what may be stored.
 func NewRecord(seq int64, at Time, e Event) (Record, error) {
 	record := Record{Seq: seq, At: at, Type: e.EventType()}
 	if foreign, ok := e.(Foreign); ok {
 		record.Event = foreign.JSON
-		return record, nil
+		return record.WithinLimits()
 	}
 	if chunk, ok := e.(Message); ok && chunk.isPlainText() {
 		record.Event = chunk.plainJSON()
-		return record, nil
+		return record.WithinLimits()
 	}
 	out := bytes.NewBuffer(make([]byte, 0, 256))
 	out.WriteString(`{"type":"`)
@@ -74,7 +74,7 @@ func NewRecord(seq int64, at Time, e Event) (Record, error) {
 	} else {
 		record.Event[joint] = ','
 	}
-	return record, nil
+	return record.WithinLimits()
 }
 
 // Decode returns the record's event. A type that this build does not know

@@ -136,6 +136,7 @@ func (s *Store) write() {
 		}
 		g.err = lost
 		close(g.done)
+		s.writer.boundWAL(s.path)
 	}
 }
 
@@ -155,13 +156,13 @@ func (s *Store) take() *group {
 	return g
 }
 
-// commit tries until the group is stored, or gives up once the store is closing.
+// commit tries until the group is stored, or gives up after StopRetrying.
 func (s *Store) commit(g *group) error {
 	const retryEvery = 200 * time.Millisecond
 	for {
 		position, err := s.writer.commit(g)
 		s.mu.Lock()
-		closing := s.closing
+		lastTry := s.lastTry
 		s.noteStorage(err)
 		if err == nil {
 			s.position = position
@@ -169,7 +170,7 @@ func (s *Store) commit(g *group) error {
 			announce(&s.committed)
 		}
 		s.mu.Unlock()
-		if err == nil || closing {
+		if err == nil || lastTry {
 			return s.Writable()
 		}
 		time.Sleep(retryEvery)

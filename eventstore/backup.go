@@ -29,7 +29,14 @@ func (s *Store) Backup(ctx context.Context, path string) (err error) {
 	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), path)
+	if err := os.Rename(partial.Name(), path); err != nil {
+		return err
+	}
+	// The name lasts through a power failure once its folder is synced. Not every system can do that.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = errors.Join(folder.Sync(), folder.Close())
+	}
+	return nil
 }
 
 // Integrity runs SQLite's own check of the file, and returns the faults it finds.

@@ -41,8 +41,8 @@ func (s *Store) Checkpoint(session *domain.Session) {
 	}
 	session.CheckpointSeq = session.Seq
 	state, err := json.Marshal(session, domain.Lenient)
-	if err != nil {
-		slog.Warn("cannot checkpoint", "session", session.ID, "error", err)
+	if err != nil || len(state) > domain.MaxEventBytes {
+		slog.Warn("cannot checkpoint", "session", session.ID, "bytes", len(state), "error", err)
 		return
 	}
 	id, seq := session.ID, session.Seq

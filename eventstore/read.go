@@ -19,9 +19,39 @@ const (
 var selectPage = fmt.Sprintf(`SELECT seq, at, type, data FROM events
 	WHERE stream = (SELECT key FROM streams WHERE id = ? AND deleted = 0) AND seq > ? ORDER BY seq LIMIT %d`, pageEvents)
 
+// prepared returns a query's statement. Parsing one costs more than running it.
+func (s *Store) prepared(query string) (*sql.Stmt, error) {
+	if statement, ok := s.statements.Load(query); ok {
+		return statement.(*sql.Stmt), nil
+	}
+	statement, err := s.readers.PrepareContext(uncancelled, query)
+	if err == nil {
+		// If two callers race, closing the readers frees both statements.
+		s.statements.Store(query, statement)
+	}
+	return statement, err
+}
+
+func (s *Store) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	statement, err := s.prepared(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(ctx, args...)
+}
+
+// scan reads a query's first row, or fails with sql.ErrNoRows.
+func (s *Store) scan(ctx context.Context, query string, args []any, into ...any) error {
+	statement, err := s.prepared(query)
+	if err != nil {
+		return err
+	}
+	return statement.QueryRowContext(ctx, args...).Scan(into...)
+}
+
 // Head returns a session's newest committed seq, or session_not_found.
 func (s *Store) Head(ctx context.Context, sessionID string) (head int64, err error) {
-	err = s.readers.QueryRowContext(context.WithoutCancel(ctx), `SELECT head FROM streams WHERE id = ? AND deleted = 0`, sessionID).Scan(&head)
+	err = s.scan(context.WithoutCancel(ctx), `SELECT head FROM streams WHERE id = ? AND deleted = 0`, []any{sessionID}, &head)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, domain.NoSuchSession(sessionID)
 	}
@@ -34,7 +64,7 @@ func (s *Store) Read(ctx context.Context, sessionID string, after int64) ([]doma
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	rows, err := s.page.QueryContext(uncancelled, sessionID, max(after, 0))
+	rows, err := s.query(uncancelled, selectPage, sessionID, max(after, 0))
 	if err != nil {
 		return nil, readFailed(err)
 	}
@@ -86,8 +116,8 @@ func (s *Store) Unsettled(ctx context.Context, work domain.Work) ([]string, erro
 // Origin returns the session that another program's id leads to. The id is
 // empty if there is none; a deleted one counts only if no other is left.
 func (s *Store) Origin(ctx context.Context, origin string) (sessionID string, deleted bool, err error) {
-	err = s.readers.QueryRowContext(ctx, `SELECT id, deleted > 0 FROM origins JOIN streams ON key = stream
-		WHERE digest = ? ORDER BY deleted > 0, key LIMIT 1`, digest(origin)).Scan(&sessionID, &deleted)
+	err = s.scan(ctx, `SELECT id, deleted > 0 FROM origins JOIN streams ON key = stream
+		WHERE digest = ? ORDER BY deleted > 0, key LIMIT 1`, []any{digest(origin)}, &sessionID, &deleted)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", false, nil
 	}
@@ -118,7 +148,7 @@ func (s *Store) Rules(ctx context.Context) (rules domain.Rules, err error) {
 }
 
 func column[T any](ctx context.Context, s *Store, query string, args ...any) (values []T, err error) {
-	rows, err := s.readers.QueryContext(ctx, query, args...)
+	rows, err := s.query(ctx, query, args...)
 	if err != nil {
 		return nil, readFailed(err)
 	}

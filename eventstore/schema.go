@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
-	_ "modernc.org/sqlite" // The "sqlite" driver.
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"turnlog/domain"
 )
@@ -73,13 +75,18 @@ func FileURI(path string, query url.Values) string {
 	return uri.String()
 }
 
+// busyTimeout is how long a statement waits for another connection's lock.
+const busyTimeout = 5 * time.Second
+
+var busyPragma = fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds())
+
 func openReaders(path string) (*sql.DB, error) {
-	return sql.Open("sqlite", FileURI(path, url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(5000)", "cache_size(-512)"}}))
+	return sql.Open("sqlite", FileURI(path, url.Values{"mode": {"ro"}, "_pragma": {busyPragma, "cache_size(-512)"}}))
 }
 
 func openWriter(path string) (*sql.DB, error) {
 	return sql.Open("sqlite", FileURI(path, url.Values{"_pragma": {
-		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
+		busyPragma, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
 		"temp_store(MEMORY)", "wal_autocheckpoint(4000)", "journal_size_limit(33554432)",
 	}}))
 }
@@ -106,7 +113,7 @@ func formatOf(ctx context.Context, path string) (int, error) {
 		FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &tables)
 	switch {
 	case err != nil:
-		return 0, damaged(path, err)
+		return 0, cannotOpen(path, err)
 	case application == 0 && tables == 0:
 		return 0, nil
 	case application != applicationID:
@@ -117,8 +124,17 @@ func formatOf(ctx context.Context, path string) (int, error) {
 	return version, nil
 }
 
-func damaged(path string, cause error) error {
-	return domain.Errorf(domain.StorageFailed, "%s is damaged or is no turnlog log (%v); restore a backup over it, or move it away to start an empty one", path, cause)
+// cannotOpen blames the file only where SQLite does: on a full disk a sound log
+// fails to open too, and must not be replaced by a backup.
+func cannotOpen(path string, cause error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](cause); ok {
+		switch failure.Code() & 0xff {
+		// A missing table is a plain SQLITE_ERROR.
+		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR:
+			return domain.Errorf(domain.StorageFailed, "%s is damaged or is no turnlog log (%v); move it away with its -wal and -shm files, then restore a backup in its place or start with an empty one", path, cause)
+		}
+	}
+	return domain.Errorf(domain.StorageFailed, "cannot open %s: %v; check the disk's space and the folder's permissions", path, cause)
 }
 
 func migrate(ctx context.Context, conn *sql.Conn, from int) error {

@@ -13,13 +13,14 @@ import (
 type Store struct {
 	path    string
 	readers *sql.DB
-	page    *sql.Stmt
-	writer  *writer
-	stopped chan struct{} // closed when the writer has ended
+	// statements maps each query that readers has run to its *sql.Stmt.
+	statements sync.Map
+	writer     *writer
+	stopped    chan struct{} // closed when the writer has ended
 
-	mu      sync.Mutex // guards the fields below
-	queue   *group
-	closing bool
+	mu               sync.Mutex // guards the fields below
+	queue            *group
+	closing, lastTry bool
 	// queued wakes the writer, and room wakes Admit.
 	queued, room sync.Cond
 	position     int64
@@ -36,6 +37,9 @@ func Open(ctx context.Context, path string) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := syncInherited(path); err != nil {
+		return nil, cannotOpen(path, err)
+	}
 	s := &Store{
 		path: path, stopped: make(chan struct{}), queue: newGroup(), tails: map[string]*tail{},
 		storage: domain.Storage{OK: true}, committed: make(chan struct{}), storageChanged: make(chan struct{}),
@@ -46,7 +50,7 @@ func Open(ctx context.Context, path string) (_ *Store, err error) {
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(damaged(path, err), s.closeFiles())
+			err = errors.Join(cannotOpen(path, err), s.closeFiles())
 		}
 	}()
 	if s.readers, err = openReaders(path); err != nil {
@@ -54,7 +58,8 @@ func Open(ctx context.Context, path string) (_ *Store, err error) {
 	}
 	const readers = 4
 	s.readers.SetMaxOpenConns(readers)
-	if s.page, err = s.readers.PrepareContext(ctx, selectPage); err != nil {
+	s.readers.SetMaxIdleConns(readers)
+	if _, err = s.prepared(selectPage); err != nil {
 		return nil, err
 	}
 	if s.position, err = s.writer.position(); err != nil {
@@ -64,11 +69,19 @@ func Open(ctx context.Context, path string) (_ *Store, err error) {
 	return s, nil
 }
 
+// StopRetrying makes a commit that fails from now on fail for good, with all
+// after it. Call it as a stop begins, so that nothing waits for a full disk.
+func (s *Store) StopRetrying() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastTry = true
+}
+
 // Close commits what is queued, with one last try if the disk is failing, and
 // closes the file. It reports events that could not be stored.
 func (s *Store) Close() error {
 	s.mu.Lock()
-	s.closing = true
+	s.closing, s.lastTry = true, true
 	s.queued.Signal()
 	s.room.Broadcast()
 	s.mu.Unlock()
@@ -109,6 +122,23 @@ func (s *Store) Writable() error {
 		return domain.Errorf(domain.StorageFailed, "%s", storage.Message)
 	}
 	return nil
+}
+
+// WhileWritable returns a context that also ends as soon as commits fail, for a
+// caller that must not wait for space. What it has queued is still stored later.
+func (s *Store) WhileWritable(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		// The storage was fine, so any change is a failure.
+		if storage, changed := s.Storage(); storage.OK {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return ctx, cancel
 }
 
 func announce(changed *chan struct{}) {

@@ -17,6 +17,8 @@ type writer struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	events     *eventPublisher
+	// stuckAt is the WAL's size when a reader last kept it from being emptied.
+	stuckAt int64
 }
 
 // uncancelled is the context of the log's own statements. They are short, and
@@ -30,7 +32,7 @@ func newWriter(ctx context.Context, path string, format int) (*writer, error) {
 	}
 	w := &writer{db: db, statements: map[string]*sql.Stmt{}}
 	if w.conn, err = db.Conn(ctx); err != nil {
-		return nil, errors.Join(domain.Errorf(domain.StorageFailed, "cannot open %s: %v; check the disk's space and the folder's permissions", path, err), db.Close())
+		return nil, errors.Join(cannotOpen(path, err), db.Close())
 	}
 	if w.events, err = newEventPublisher(w); err == nil {
 		err = migrate(ctx, w.conn, format)

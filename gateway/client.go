@@ -85,6 +85,10 @@ func (c *client) Handle(request *jsonrpc.Request) {
 		request.Fail(jsonrpc.Errorf(jsonrpc.MethodNotFound, "there is no method %.100q; docs/protocol.md lists them", request.Method))
 		return
 	}
+	if _, tooDeep := domain.Shallow(request.Params); tooDeep {
+		request.Fail(failure(domain.Errorf(domain.LimitExceeded, "the params nest more than %d levels deep; send the inner part as a string", domain.MaxDepth)))
+		return
+	}
 	if !c.calls.TryAcquire(1) {
 		request.Fail(failure(domain.Errorf(domain.LimitExceeded, "%d calls are unanswered on this connection; wait for some", maxCalls)))
 		return

@@ -3,6 +3,8 @@ package gateway
 import (
 	"maps"
 	"os"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 
@@ -43,6 +45,11 @@ var serverMethods = map[string]method{
 		return domain.ServerInfo{
 			Version: c.config.Version, PID: os.Getpid(), Cwd: c.config.Cwd, Storage: storage, Clients: c.Clients(), Turns: c.Sessions.Turns(),
 		}, nil
+	}),
+	"ui/server.resources": call(func(*client, none) (any, error) {
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(heap)
+		return domain.Resources{Goroutines: runtime.NumGoroutine(), HeapBytes: heap[0].Value.Uint64()}, nil
 	}),
 	"ui/server.stop": call(func(c *client, _ none) (any, error) {
 		c.config.Stop()

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"turnlog/agents/jsonrpc"
@@ -38,6 +39,8 @@ type Server struct {
 	config Config
 	mux    *http.ServeMux
 	work   sync.WaitGroup
+	// sockets counts from before the upgrade, so that a burst cannot pass the limit.
+	sockets atomic.Int32
 
 	mu     sync.Mutex // guards the fields below; taken before any client.mu
 	conns  map[*client]bool
@@ -96,7 +99,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
-	if s.Clients() >= MaxClients {
+	defer s.sockets.Add(-1)
+	if s.sockets.Add(1) > MaxClients {
 		http.Error(w, "Too many clients are connected; close one.", http.StatusServiceUnavailable)
 		return
 	}

@@ -67,7 +67,7 @@ func (w *goldenWire) Read() ([]byte, error) {
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":%s}}`, update), nil
 }
 
-func readGolden(t *testing.T, name string) (text string, updates []string) {
+func readGolden(t testing.TB, name string) (text string, updates []string) {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata/updates", name+".txt"))
 	if err != nil {

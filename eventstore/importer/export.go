@@ -104,7 +104,10 @@ func (c *copier) add(line exportLine) error {
 	if err := line.Event.Format(domain.Lenient); err != nil {
 		return err
 	}
-	record := domain.Record{Seq: line.Seq, At: *line.At, Event: line.Event}
+	record, err := domain.Record{Seq: line.Seq, At: *line.At, Event: line.Event}.WithinLimits()
+	if err != nil {
+		return err
+	}
 	event, err := record.Decode()
 	if err != nil {
 		return err

@@ -19,6 +19,9 @@ type Transport interface {
 	io.Closer
 }
 
+// Notification is a message from the server that needs no answer.
+type Notification = jsonrpc.Request
+
 // Handlers receive what the server sends unasked. Any may be nil.
 type Handlers struct {
 	// Events gets the events of followed sessions, in order.
@@ -28,7 +31,7 @@ type Handlers struct {
 	// Withdrawn gets a question that was closed without this client's answer.
 	Withdrawn func(*Question)
 	// Notification gets every other notification.
-	Notification func(*jsonrpc.Request)
+	Notification func(*Notification)
 }
 
 // Client is a connection to a server. It is safe for concurrent use.

@@ -1,8 +1,10 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 
 	"nhooyr.io/websocket"
@@ -20,6 +22,11 @@ func Dial(ctx context.Context, address, token string, handlers Handlers) (*Clien
 	})
 	if response != nil && response.StatusCode == http.StatusUnauthorized {
 		return nil, fmt.Errorf("the server at %s refused the token; restart it if the token was changed", address)
+	}
+	if response != nil && response.StatusCode == http.StatusServiceUnavailable {
+		// The library keeps the first kilobyte of a refusal.
+		reason, _ := io.ReadAll(response.Body)
+		return nil, fmt.Errorf("the server at %s refused the connection: %q", address, bytes.TrimSpace(reason))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connect to the server at %s: %w", address, err)

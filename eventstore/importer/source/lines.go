@@ -14,6 +14,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"turnlog/domain"
 )
 
 // Line is a line of a file of JSON records. Text lasts until the next line is read.
@@ -59,6 +61,9 @@ func withoutNUL(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte{0}, []byte(`\u0000`))
 }
 
+// longestLine has room for the largest event of an export. Tests lower it.
+var longestLine = domain.MaxEventBytes + 1<<10
+
 var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
 // Lines calls each for every line that is not blank, until it fails. A file
@@ -90,6 +95,9 @@ func Lines(path string, each func(Line) error) error {
 		if long != nil || errors.Is(err, bufio.ErrBufferFull) {
 			long = append(long, text...)
 			text = long
+		}
+		if len(text) > longestLine {
+			return domain.Errorf(domain.LimitExceeded, "line %d is longer than the limit of %d MiB; import a copy of the file without it", number, longestLine>>20)
 		}
 		ended := errors.Is(err, io.EOF)
 		if errors.Is(err, bufio.ErrBufferFull) {

@@ -1,0 +1,83 @@
+package eventstore
+
+import (
+	"database/sql"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"turnlog/domain"
+)
+
+// reading begins a read that lasts until its transaction ends.
+func reading(t *testing.T, s *Store) *sql.Tx {
+	tx, err := s.readers.BeginTx(t.Context(), nil)
+	check(t, err)
+	check(t, tx.QueryRow(`SELECT count(*) FROM streams`).Scan(new(int)))
+	return tx
+}
+
+// The reader is there for each commit's own checkpoint, and leaves only after
+// it, so SQLite alone would never reuse the WAL.
+func TestTheWALStaysBoundedWhileReadersComeAndGo(t *testing.T) {
+	s := openNew(t)
+	const eventBytes = MaxWAL / 6
+	text := strings.Repeat("x", eventBytes)
+	const events = 8
+	for seq := int64(1); seq <= events; seq++ {
+		reader := reading(t, s)
+		check(t, s.Append(notices("a", seq, seq, text)).Wait(t.Context()))
+		check(t, reader.Rollback())
+		// The writer takes a job only after it has seen to the WAL.
+		check(t, s.do(func(*writer) error { return nil }).Wait(t.Context()))
+		if size := WALSize(s.path); size > MaxWAL {
+			t.Fatalf("the WAL has %d MB after %d events", size>>20, seq)
+		}
+	}
+	wantNotices(t, s, "a", events, text)
+}
+
+func TestALongReaderStopsNoAppend(t *testing.T) {
+	s := openNew(t)
+	reader := reading(t, s)
+	check(t, s.Append(notices("a", 1, 1, strings.Repeat("x", MaxWAL))).Wait(t.Context()))
+	for seq := int64(2); seq <= 3; seq++ {
+		check(t, s.Append(notices("a", seq, seq, "x")).Wait(t.Context()))
+	}
+	var stuckAt int64
+	check(t, s.do(func(w *writer) error { stuckAt = w.stuckAt; return nil }).Wait(t.Context()))
+	if size := WALSize(s.path); stuckAt == 0 || stuckAt >= size {
+		t.Errorf("the writer must wait for this reader once only, but last did at %d of %d bytes", stuckAt, size)
+	}
+	check(t, reader.Rollback())
+}
+
+func TestNobodyNeedWaitForAFullDisk(t *testing.T) {
+	s := openNew(t)
+	check(t, s.do(func(w *writer) error { return w.exec(`PRAGMA max_page_count = 1`) }).Wait(t.Context()))
+	writable, done := s.WhileWritable(t.Context())
+	defer done()
+	first := s.Append(notices("a", 1, 2000, "x"))
+	if err := first.Wait(writable); err == nil || s.Writable() == nil {
+		t.Fatalf("the wait gave %v, and the log %v", err, s.Writable())
+	}
+	second := s.Append(notices("a", 2001, 2001, strings.Repeat("x", queueBytes)))
+	s.StopRetrying()
+	s.Admit()
+	for _, err := range []error{first.Wait(t.Context()), second.Wait(t.Context()), s.Close()} {
+		if domain.CodeOf(err) != domain.StorageFailed {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestASoundLogThatCannotBeOpenedIsNotCalledDamaged(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log.db")
+	check(t, openAt(t, path).Close())
+	// As on a full disk, SQLite cannot make its WAL.
+	check(t, os.MkdirAll(filepath.Join(path+"-wal", "in the way"), 0o700))
+	if _, err := Open(t.Context(), path); err == nil || strings.Contains(err.Error(), "damaged") || !strings.Contains(err.Error(), "space") {
+		t.Errorf("got %v", err)
+	}
+}
