@@ -32,6 +32,18 @@ type LoadRequest struct {
 	Env        map[string]string `json:"env,omitzero"`
 }
 
+// DeleteRequest asks to erase many sessions. Those that are gone already are passed over.
+type DeleteRequest struct {
+	SessionIDs []string `json:"sessionIds"`
+	// IdleSince, if set, spares the sessions that are in a turn or were updated then or later.
+	IdleSince Time `json:"idleSince,omitzero"`
+}
+
+// Spares reports whether a session has been in use too recently to be deleted.
+func (r DeleteRequest) Spares(session Summary) bool {
+	return r.IdleSince != 0 && (session.UpdatedAt >= r.IdleSince || session.State != Idle)
+}
+
 // Created describes a new session.
 type Created struct {
 	ID              string         `json:"id"`

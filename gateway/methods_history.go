@@ -14,6 +14,10 @@ var historyMethods = map[string]method{
 		// An erasure that has begun finishes, whether or not the client stays.
 		return flag("deleted", true), c.History.Delete(context.WithoutCancel(c.ctx), p.SessionID)
 	}),
+	"ui/history.delete": call(func(c *client, p domain.DeleteRequest) (any, error) {
+		deleted, err := c.History.DeleteMany(c.ctx, p, c.progress())
+		return map[string]int{"deleted": deleted}, err
+	}),
 	"ui/session.export": call(func(c *client, p struct {
 		ofSession
 		Format string `json:"format"`

@@ -86,6 +86,7 @@ type Views interface {
 // History does the jobs that span the log, the read models and the host.
 type History interface {
 	Delete(ctx context.Context, sessionID string) error
+	DeleteMany(ctx context.Context, request domain.DeleteRequest, progress func(domain.Progress)) (deleted int, err error)
 	Export(ctx context.Context, sessionID, format string, out io.Writer) error
 	Import(ctx context.Context, request domain.ImportRequest, env map[string]string, progress func(domain.Progress)) (domain.ImportReport, error)
 	Verify(ctx context.Context, progress func(domain.Progress)) (domain.Verdict, error)

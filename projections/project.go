@@ -34,13 +34,17 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 	}
 	var position, stream int64
 	var row eventRow
+	// Passages leave the index together, since many cost little more than a few.
+	var erased []int64
 	err := c.each(`SELECT position, stream, `+eventColumns+` FROM log.events WHERE position > ? AND position <= ?`,
 		[]any{after, last}, append([]any{&position, &stream}, row.columns()...), func() (err error) {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			if row.Type == eventstore.DeletedType && row.Seq == 0 {
-				return forget(ctx, c, stream, position)
+				passages, err := forget(c, stream, position)
+				erased = append(erased, passages...)
+				return err
 			}
 			s, known := touched[stream]
 			if !known {
@@ -61,6 +65,9 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 			}
 			return nil
 		})
+	if slices.Sort(erased); err == nil {
+		err = unindex(ctx, c, erased)
+	}
 	if err != nil {
 		return err
 	}
@@ -70,22 +77,19 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 // sessionTables are those with rows for each session, apart from search's own.
 var sessionTables = []string{"sessions", "items", "spans", "notes", "unindexed"}
 
-// forget removes all that is held of a deleted session.
-func forget(ctx context.Context, c *conn, stream, position int64) error {
+// forget removes all that is held of a deleted session, but for its passages, which it returns.
+func forget(c *conn, stream, position int64) (passages []int64, err error) {
 	c.erased = true
-	passages, err := column[int64](c, `SELECT id FROM passages WHERE stream = ? ORDER BY id`, stream)
-	if err == nil {
-		err = unindex(ctx, c, passages)
-	}
+	passages, err = column[int64](c, `SELECT id FROM passages WHERE stream = ?`, stream)
 	for _, table := range sessionTables {
 		if err == nil {
 			err = c.exec(`DELETE FROM `+table+` WHERE stream = ?`, stream)
 		}
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return c.exec(`INSERT INTO deletions SELECT ?, id FROM log.streams WHERE key = ?`, position, stream)
+	return passages, c.exec(`INSERT INTO deletions SELECT ?, id FROM log.streams WHERE key = ?`, position, stream)
 }
 
 const eventColumns = `seq, at, type, data`

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	wsql "github.com/ThreeDotsLabs/watermill-sql/v4/pkg/sql"
+
+	"turnlog/eventstore"
 )
 
 // transaction is what the Subscriber holds from its query to its commit. It
@@ -71,8 +73,8 @@ func (t *transaction) Commit() error {
 		if offset, err = offsetOf(c, t.consumer.name); err != nil || offset == before {
 			return err
 		}
-		if err = c.exec(`COMMIT`); err == nil && c.erased {
-			// Purge makes sure of it; this is for a deletion that nobody purges.
+		if err = c.exec(`COMMIT`); err == nil && (c.erased || eventstore.WALSize(t.consumer.file.path) > eventstore.MaxWAL) {
+			// This is for a deletion that nobody purges, and for readers that never all leave.
 			_ = c.emptyWAL()
 		}
 		return err

@@ -160,6 +160,25 @@ func TestPurgeLeavesNoTermInTheIndex(t *testing.T) {
 	}
 }
 
+func TestSessionsDeletedTogetherLeaveTheIndexTogether(t *testing.T) {
+	w := newWorld(t)
+	for range 2 {
+		for _, id := range []string{"first", "kept", "second"} {
+			w.turn(id, "shared", id+"word")
+			w.settle()
+		}
+	}
+	defer w.views.Postpone()()
+	w.must(w.log.Delete(w.ctx, "second"))
+	w.must(w.log.Delete(w.ctx, "first"))
+	w.must(w.views.Purge(w.ctx))
+	same(t, "files with the text", append(w.textIn("firstword"), w.textIn("secondword")...), []string{})
+	same(t, "hits", w.found(domain.SearchQuery{Query: "shared"}), []string{"kept:6", "kept:2"})
+	faults, err := w.views.CheckFile(w.ctx)
+	w.must(err)
+	same(t, "faults", faults, []string{})
+}
+
 func TestAPurgeThatWasCutShortIsFinishedUnasked(t *testing.T) {
 	w := newWorld(t)
 	w.turn("doomed", "zebrafish", "zebrafish")

@@ -117,6 +117,10 @@ func history(b *bench) {
 		p.ask(&verdict, "verify")
 		b.expect("events", int(verdict.Events), p.events)
 	})
+	command("delete-all/cli", func(p *past) {
+		p.cli(nil, "delete", "--older-than", "2999-01-01", "--yes")
+		b.expect("sessions left", terminal{p.folder}.list(), 0)
+	})
 }
 
 func (p *past) ask(result any, args ...string) {

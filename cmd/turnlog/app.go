@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"turnlog/agents"
@@ -48,10 +50,10 @@ func openApp(ctx context.Context, s settings, access gateway.Access, stop func()
 	if a.views, err = projections.Open(ctx, filepath.Join(s.dir, "views.db"), a.log); err != nil {
 		return nil, errors.Join(err, a.log.Close())
 	}
-	if a.log.Writable() == nil {
-		if err := a.log.Erase(ctx); err != nil {
-			slog.Warn("cannot finish erasing a deleted session", "error", err)
-		}
+	erasing, done := a.log.WhileWritable(ctx)
+	defer done()
+	if err := a.log.Erase(erasing); err != nil {
+		slog.Warn("cannot finish erasing a deleted session", "error", err)
 	}
 	a.host, err = agents.Start(ctx, a.log, profiles, agents.Config{
 		Dir: s.dir, Cwd: cwd, Version: version(), Environ: os.Environ(), Secrets: []string{access.Token},
@@ -79,6 +81,7 @@ func openCatalog(s settings) (*catalog.Catalog, error) {
 // close stops everything, and hurries once ctx is done. The host goes first,
 // so that clients still see their turns end.
 func (a *app) close(ctx context.Context) error {
+	a.log.StopRetrying()
 	a.host.Close(ctx)
 	a.gateway.Close(ctx)
 	return errors.Join(a.views.Close(), a.log.Close())
@@ -90,6 +93,27 @@ func (a *app) Delete(ctx context.Context, sessionID string) error {
 		return err
 	}
 	return a.views.Purge(ctx)
+}
+
+// DeleteMany implements gateway.History. It purges the read models once, at the
+// end. A cancel stops it between two sessions, and still erases those before.
+func (a *app) DeleteMany(ctx context.Context, request domain.DeleteRequest, progress func(domain.Progress)) (deleted int, err error) {
+	erasing := context.WithoutCancel(ctx)
+	defer a.views.Postpone()()
+	defer func() { err = cmp.Or(err, a.views.Purge(erasing)) }()
+	for i, id := range request.SessionIDs {
+		snapshot, err := a.views.Snapshot(ctx, domain.SnapshotQuery{SessionID: id, Limit: 1})
+		if err = cmp.Or(ctx.Err(), err); err == nil && !request.Spares(snapshot.Session) {
+			if err = a.host.Delete(erasing, id); err == nil {
+				deleted++
+			}
+		}
+		if err != nil && domain.CodeOf(err) != domain.SessionNotFound {
+			return deleted, err
+		}
+		progress(domain.Progress{Job: "delete", Done: int64(i + 1), Total: int64(len(request.SessionIDs))})
+	}
+	return deleted, nil
 }
 
 // Export implements gateway.History.
@@ -108,13 +132,27 @@ func (a *app) Export(ctx context.Context, sessionID, format string, out io.Write
 
 // Import implements gateway.History. env stands in for the server's own variables.
 func (a *app) Import(ctx context.Context, request domain.ImportRequest, env map[string]string, progress func(domain.Progress)) (domain.ImportReport, error) {
+	if a.holds(request.Path) {
+		return domain.ImportReport{}, domain.Errorf(domain.InvalidParams, "%s is this server's own database; to copy sessions to another folder, use `turnlog export --format jsonl`", request.Path)
+	}
 	a.importing.Lock()
 	defer a.importing.Unlock()
+	defer a.views.Postpone()()
 	lookUp := os.Getenv
 	if env != nil {
 		lookUp = func(name string) string { return env[name] }
 	}
 	return importer.Run(ctx, importTarget{a.log, a.host}, request, lookUp, progress)
+}
+
+// holds reports whether SQLite keeps locks on a file. Closing any descriptor
+// of it would drop them, and another program could then delete the WAL.
+func (a *app) holds(path string) bool {
+	file, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc([]string{"log.db", "log.db-shm", "views.db", "views.db-shm"}, func(name string) bool {
+		own, err := os.Stat(filepath.Join(filepath.Dir(a.log.Path()), name))
+		return err == nil && os.SameFile(file, own)
+	})
 }
 
 // importTarget reads from the log, and writes through the host, which knows which sessions are live.

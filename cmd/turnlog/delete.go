@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"turnlog/agents/jsonrpc"
 	"turnlog/cmd/turnlog/internal/term"
 	"turnlog/domain"
 	"turnlog/gateway/client"
@@ -48,21 +49,12 @@ A later import does not bring a deleted session back.`,
 			if err := d.confirm(cmd, yes); err != nil {
 				return err
 			}
-			deleted := 0
-			err := withClient(cmd, client.Handlers{}, func(ctx context.Context, c *client.Client) (err error) {
-				deleted, err = d.erase(ctx, c)
-				return err
-			})
-			return errors.Join(err, say("Deleted %s.", term.Count(deleted, "session")))
+			return d.erase(cmd)
 		},
 	}
 	cmd.Flags().Var(momentFlag{value: &d.olderThan}, "older-than", "every session last updated before this age or date, such as 90d or 2026-01-01")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
-}
-
-func (d *deletion) isOld(session domain.Summary) bool {
-	return session.UpdatedAt < d.olderThan && session.State == domain.Idle
 }
 
 func (d *deletion) find(ctx context.Context, c *client.Client, prefixes []string) error {
@@ -82,8 +74,9 @@ func (d *deletion) find(ctx context.Context, c *client.Client, prefixes []string
 			d.sessions, chosen[session.ID] = append(d.sessions, session), true
 		}
 	}
+	request := domain.DeleteRequest{IdleSince: d.olderThan}
 	for _, session := range all {
-		if d.isOld(session) {
+		if !request.Spares(session) {
 			d.sessions, chosen[session.ID] = append(d.sessions, session), true
 		}
 	}
@@ -124,22 +117,19 @@ func (d *deletion) confirm(cmd *cobra.Command, yes bool) error {
 	return nil
 }
 
-func (d *deletion) erase(ctx context.Context, c *client.Client) (deleted int, err error) {
-	var bar term.Progress
-	defer bar.Clear()
-	for i, session := range d.sessions {
-		bar.Set("delete", int64(i), int64(len(d.sessions)))
-		// It may have been used while the question stood.
-		if d.olderThan != 0 {
-			now, err := findSession(ctx, c, session.ID)
-			if domain.CodeOf(err) == domain.SessionNotFound || (err == nil && !d.isOld(now)) {
-				continue
-			}
-		}
-		if err := c.Call(ctx, "ui/session.delete", params{"sessionId": session.ID}, nil); err != nil {
-			return deleted, err
-		}
-		deleted++
+// erase has the age checked again, since a session may have been used while the question stood.
+func (d *deletion) erase(cmd *cobra.Command) error {
+	request := domain.DeleteRequest{IdleSince: d.olderThan}
+	for _, session := range d.sessions {
+		request.SessionIDs = append(request.SessionIDs, session.ID)
 	}
-	return deleted, nil
+	var counts map[string]int
+	result, err := ask(cmd, "ui/history.delete", request)
+	if err == nil {
+		err = jsonrpc.Into(&counts)(result)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; `turnlog sessions` shows which are left", err)
+	}
+	return say("Deleted %s.", term.Count(counts["deleted"], "session"))
 }
