@@ -17,7 +17,7 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)-$(shell go env GOVER
 HAVE_CC = $(shell command -v $(firstword $(shell go env CC)))
 
 .PHONY: build run install dist fixture test test-go test-panel test-agents bench chromium \
-	lint lint-go lint-panel fmt panel check-panel cross audit
+	lint lint-go lint-panel fmt panel check-panel cross audit torture
 
 build:
 	go build -o turnlog ./cmd/turnlog
@@ -65,6 +65,10 @@ test-agents: $(NODE_MODULES)
 bench: $(NODE_MODULES) build fixture chromium
 	go build -o bin/bench ./cmd/bench
 	bin/bench $(BENCH)
+
+# About half an hour. For a part of it: make torture TORTURE='-rounds 50 crash disk'
+torture: build
+	go run ./cmd/torture -turnlog ./turnlog $(TORTURE)
 
 chromium:
 	@command -v chromium >/dev/null && exit; \
