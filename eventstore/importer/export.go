@@ -15,10 +15,12 @@ import (
 	"turnlog/eventstore/importer/source"
 )
 
+const exportKind = "turnlog"
+
 // exportFormat is turnlog's own JSONL. Its events are copied, not built, so
 // its items are read by run.export.
 var exportFormat = source.Format{
-	Kind: "turnlog",
+	Kind: exportKind,
 	Find: func(_ context.Context, path string, found *source.Found) {
 		found.Files(path, 0, func(path string) bool { return strings.EqualFold(filepath.Ext(path), ".jsonl") }, nil)
 	},
@@ -36,12 +38,15 @@ type exportLine struct {
 // copier checks and stores the events of one exported session.
 type copier struct {
 	*run
+	path    string
 	checker domain.Checker
 	state   *domain.Session
 	records []domain.Record
 	events  []domain.Event
 	// The first settled records, which have settledBytes, end where nothing is open.
 	settled, settledBytes, bytes int
+	// diverged is set once the log is known to differ from the file.
+	diverged *divergence
 	// failed is true once the rest of the session is to be passed over.
 	failed bool
 }
@@ -79,7 +84,7 @@ func (r *run) export(ctx context.Context, item source.Item) error {
 			if err := note(c.finish(ctx, item, false)); err != nil {
 				return err
 			}
-			c = &copier{run: r, state: domain.NewSession(parsed.SessionID)}
+			c = &copier{run: r, path: item.Path, state: domain.NewSession(parsed.SessionID)}
 		}
 		if c.failed {
 			return nil
@@ -94,6 +99,9 @@ func (r *run) export(ctx context.Context, item source.Item) error {
 	})
 	if err != nil {
 		return err
+	}
+	if c == nil && !torn {
+		return errors.New("it is empty, as after an export that failed; export the session again")
 	}
 	return note(c.finish(ctx, item, torn))
 }
@@ -129,13 +137,9 @@ func (c *copier) add(line exportLine) error {
 
 // opensTurn reports whether an event is one of those just before a turn's `running`.
 func opensTurn(event domain.Event) bool {
-	switch e := event.(type) {
-	case domain.Message:
-		return e.Role == domain.User && e.Mode == domain.Replace
-	case domain.SessionImported:
-		return e.Turn != ""
-	}
-	return false
+	marker, _ := event.(domain.SessionImported)
+	_, isPrompt := asPrompt(event)
+	return isPrompt || marker.Turn != ""
 }
 
 // finish stores the rest of the session. A last turn that may still be running
@@ -176,6 +180,9 @@ func (c *copier) store(ctx context.Context, n int, part bool) error {
 			return domain.Batch{}, 0, err
 		}
 		c.tally.note(id, unchanged)
+		if c.diverged != nil {
+			return c.appendTurns(ctx, s, records, events)
+		}
 		known := int(s.Seq - records[0].Seq + 1)
 		if known >= n {
 			return domain.Batch{}, 0, nil
@@ -185,17 +192,6 @@ func (c *copier) store(ctx context.Context, n int, part bool) error {
 			return domain.Batch{}, 0, errLeft
 		}
 		return appendCopies(s, records[known:], events[known:])
-	})
-}
-
-// compare fails unless the log agrees with records as far as both go.
-func (c *copier) compare(ctx context.Context, s *domain.Session, records []domain.Record) error {
-	first := records[0].Seq
-	return c.each(ctx, s.ID, first-1, min(s.Seq, records[len(records)-1].Seq), func(local domain.Record) (bool, error) {
-		if theirs := records[local.Seq-first]; local.At != theirs.At || !sameJSON(local.Event, theirs.Event) {
-			return false, fmt.Errorf("session %s differs from this log's at seq %d, so it was left as it is; import the file into another --data folder to read both", s.ID, local.Seq)
-		}
-		return true, nil
 	})
 }
 
@@ -227,7 +223,7 @@ func appendCopies(s *domain.Session, records []domain.Record, events []domain.Ev
 		for len(s.Queue) > 0 && w.err == nil {
 			w.apply(0, domain.MoveQueued{QueueID: s.Queue[0].QueueID, Status: domain.Withdrawn})
 		}
-		w.apply(0, domain.FailTurn{AgentGone: true, Error: domain.Errorf(domain.Interrupted, "the session was exported during this turn; send a prompt to go on")})
+		w.apply(0, domain.FailTurn{AgentGone: true, Error: domain.Errorf(domain.Interrupted, exportedMidTurn)})
 	}
 	return w.batch, turns, w.err
 }

@@ -47,7 +47,7 @@ func TestAnExportImportsWithTheSameEvents(t *testing.T) {
 	to.expect("turnlog", path, "unchanged=1 deleted=1")
 }
 
-func TestAnExportExtendsOnlyItsOwnPast(t *testing.T) {
+func TestAnExportAddsOnlyItsNewTurns(t *testing.T) {
 	from, to := newLog(t), newLog(t)
 	from.create("s", "10:00:00")
 	from.live("s", "10:00:01", "10:00:02", "one", "1")
@@ -59,11 +59,21 @@ func TestAnExportExtendsOnlyItsOwnPast(t *testing.T) {
 	same(t, from.export(), to.export())
 
 	to.live("s", "10:00:05", "10:00:06", "here", "3")
-	before := to.export()
 	from.live("s", "10:00:05", "10:00:06", "there", "3")
 	from.live("s", "10:00:07", "10:00:08", "further", "4")
-	to.expect("turnlog", exportFile(t, from.export()), "problem=export.jsonl")
-	same(t, before, to.export())
+	const shared = "user:one assistant:1 [end_turn] user:two assistant:2 [end_turn] "
+	const here, there = "user:here assistant:3 [end_turn]", "user:there assistant:3 [end_turn] user:further assistant:4 [end_turn]"
+	to.expect("turnlog", exportFile(t, from.export()), "sessions=1 turns=2")
+	same(t, shared+here+" "+there, to.story())
+	from.expect("turnlog", exportFile(t, to.export()), "sessions=1 turns=1")
+	same(t, shared+there+" "+here, from.story())
+	to.expect("turnlog", exportFile(t, from.export()), "unchanged=1")
+	from.expect("turnlog", exportFile(t, to.export()), "unchanged=1")
+
+	namesake := newLog(t)
+	namesake.create("s", "11:00:00")
+	to.expect("turnlog", exportFile(t, namesake.export()), "problem=export.jsonl")
+	to.expect("turnlog", exportFile(t, "\n"), "problem=export.jsonl")
 }
 
 func TestAnExportTakenDuringATurn(t *testing.T) {
@@ -85,7 +95,7 @@ func TestAnExportTakenDuringATurn(t *testing.T) {
 		to.expect("turnlog", exportFile(t, whole), "sessions=1 turns=1")
 		same(t, whole, to.export())
 	})
-	t.Run("long ago is closed", func(t *testing.T) {
+	t.Run("long ago is closed, and a later one adds the rest", func(t *testing.T) {
 		from, to := begin("10:00:03"), newLog(t)
 		path := exportFile(t, from.export())
 		to.expect("turnlog", path, "sessions=1 turns=2")
@@ -97,6 +107,16 @@ func TestAnExportTakenDuringATurn(t *testing.T) {
 			return domain.Batch{}, nil
 		})
 		check(t, err)
+
+		from.apply("s", "11:00:00", domain.ReportCall{Call: domain.ToolCall{ID: "c", Status: domain.Completed}},
+			domain.ReportChunk{Chunk: domain.Message{Role: domain.Assistant, Content: []domain.Block{domain.Text("2")}}},
+			domain.MoveQueued{QueueID: "q", Status: domain.Withdrawn}, domain.EndTurn{})
+		from.live("s", "11:00:01", "11:00:02", "three", "3")
+		path = exportFile(t, from.export())
+		to.expect("turnlog", path, "sessions=1 turns=1")
+		to.expect("turnlog", path, "unchanged=1")
+		same(t, "user:one assistant:1 [end_turn] user:two call:rm call:unfinished [error] call:completed assistant:2 user:three assistant:3 [end_turn]", to.story())
+		from.expect("turnlog", exportFile(t, to.export()), "unchanged=1")
 	})
 }
 
