@@ -31,7 +31,7 @@ func newAgentsListCommand() *cobra.Command {
 		Example: "  turnlog agents list --refresh",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return askAndPresent(cmd, "ui/agents.list", params{"refresh": refresh}, func(out *term.Printer, entries []domain.CatalogEntry) {
+			return askAndPresent(cmd, "ui/agents.list", params{"refresh": refresh, "env": callerEnv()}, func(out *term.Printer, entries []domain.CatalogEntry) {
 				states := map[string]string{"lazy": "installable", "not_installed": "installable"}
 				var rows [][]string
 				for _, e := range entries {
@@ -60,7 +60,7 @@ func newInstallCommand() *cobra.Command {
 		Example: "  turnlog agents install claude",
 		Args:    filledArgs(1, 1), ValidArgsFunction: firstArg(completeCatalog),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return askAndPresent(cmd, "ui/agents.install", params{"agentId": args[0]}, func(out *term.Printer, e domain.CatalogEntry) {
+			return askAndPresent(cmd, "ui/agents.install", params{"agentId": args[0], "env": callerEnv()}, func(out *term.Printer, e domain.CatalogEntry) {
 				out.Line(term.Plain, "Installed %s. If it needs a login: turnlog agents login %s", term.OneLine(e.Name+" "+e.Version), e.ID)
 			})
 		},
@@ -74,7 +74,7 @@ func newUninstallCommand() *cobra.Command {
 		Example: "  turnlog agents uninstall claude",
 		Args:    filledArgs(1, 1), ValidArgsFunction: firstArg(completeCatalog),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return askAndPresent(cmd, "ui/agents.uninstall", params{"agentId": args[0]}, func(out *term.Printer, e domain.CatalogEntry) {
+			return askAndPresent(cmd, "ui/agents.uninstall", params{"agentId": args[0], "env": callerEnv()}, func(out *term.Printer, e domain.CatalogEntry) {
 				out.Line(term.Plain, "Uninstalled %s.", e.Name)
 			})
 		},
@@ -87,10 +87,7 @@ func profileCommand[T any](name, short, method string, describe func(out *term.P
 		Use: name + " NAME", Short: short, Example: "  turnlog agents " + name + " claude",
 		Args: filledArgs(1, 1), ValidArgsFunction: firstArg(completeProfiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request := params{"profileId": args[0]}
-			if method == "ui/agents.probe" || method == "ui/agents.logout" {
-				request["env"] = callerEnv()
-			}
+			request := params{"profileId": args[0], "env": callerEnv()}
 			return askAndPresent(cmd, method, request, func(out *term.Printer, result T) { describe(out, args[0], result) })
 		},
 	})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 
@@ -32,7 +33,8 @@ answer its permission requests. Ctrl-C leaves, and the turn goes on.`,
 				}
 			}
 			var done func()
-			if f.client, done, err = connectServer(cmd, f.handlers()); err != nil {
+			position := newCursor(f.handlers())
+			if f.client, done, err = connectServer(cmd, position.handlers); err != nil {
 				return err
 			}
 			defer done()
@@ -40,7 +42,11 @@ answer its permission requests. Ctrl-C leaves, and the turn goes on.`,
 			signal.Notify(signals, stopSignals...)
 			defer signal.Stop(signals)
 			go func() {
-				err := f.attach(cmd.Context(), args[0], untilIdle)
+				err := f.attach(cmd.Context(), position, args[0], untilIdle)
+				// No turn survives its server, so --until-idle has nothing to wait for.
+				if errors.Is(err, client.ErrDisconnected) && position.sessionID != "" && !untilIdle {
+					err = position.outlast(cmd.Context(), cmd, func(c *client.Client) { f.post(func() { f.reconnect(c) }) })
+				}
 				f.post(func() { f.end(err) })
 			}()
 			return f.loop(signals, func(cause error) {
@@ -57,7 +63,7 @@ answer its permission requests. Ctrl-C leaves, and the turn goes on.`,
 }
 
 // attach shows a session's end, and follows it as long as the connection lasts. It runs beside the loop.
-func (f *follower) attach(ctx context.Context, prefix string, untilIdle bool) error {
+func (f *follower) attach(ctx context.Context, position *cursor, prefix string, untilIdle bool) error {
 	const recentItems = 20
 	var snapshot domain.Snapshot
 	id, err := resolveSession(ctx, f.client, prefix)
@@ -78,9 +84,17 @@ func (f *follower) attach(ctx context.Context, prefix string, untilIdle bool) er
 	if untilIdle && snapshot.Turn.State == domain.Idle {
 		return outcome(snapshot.Turn.StopReason)
 	}
-	if _, err := f.client.Replay(ctx, id, snapshot.Seq); err != nil {
-		return err
+	position.sessionID, position.seq, position.at = id, snapshot.Seq, snapshot.At
+	return position.follow(ctx, f.client)
+}
+
+// reconnect takes a new connection, or nil for none. Questions end with their server.
+func (f *follower) reconnect(c *client.Client) {
+	if c == nil {
+		f.questions, f.dialog = nil, nil
+		f.view.Note(term.Yellow, awaitingServer)
+		return
 	}
-	<-f.client.Done()
-	return client.ErrDisconnected
+	f.client = c
+	f.view.Note(term.Dim, "Following again.")
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json/jsontext"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 
@@ -43,13 +45,11 @@ func newEventsCommand() *cobra.Command {
 
 func printEvents(cmd *cobra.Command, out *term.Printer, prefix string, after int64, follow bool) error {
 	lines, last := eventLines{out: out}, int64(math.MaxInt64)
-	ended := make(chan error, 1)
+	ended, finish := context.WithCancelCause(cmd.Context())
+	defer finish(nil)
 	end := func(err error) {
 		last = 0
-		select {
-		case ended <- err:
-		default:
-		}
+		finish(cmp.Or(err, io.EOF))
 	}
 	write := func(_ string, records []domain.Record) {
 		for _, record := range records {
@@ -62,11 +62,11 @@ func printEvents(cmd *cobra.Command, out *term.Printer, prefix string, after int
 			end(err)
 		}
 	}
-	handlers := client.Handlers{Events: write, Notification: func(note *jsonrpc.Request) {
+	position := newCursor(client.Handlers{Events: write, Notification: func(note *jsonrpc.Request) {
 		if note.Method == "ui/session.deleted" {
 			end(errDeleted)
 		}
-	}}
+	}})
 	replay := func(ctx context.Context, c *client.Client) error {
 		id, err := resolveSession(ctx, c, prefix)
 		if err != nil {
@@ -83,15 +83,16 @@ func printEvents(cmd *cobra.Command, out *term.Printer, prefix string, after int
 			if !follow {
 				last = page.NextSeq
 			}
-			write(id, page.Events)
+			position.sessionID, position.seq = id, after
+			position.handlers.Events(id, page.Events)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 		select {
-		case err := <-ended:
-			return err
+		case <-ended.Done():
+			return nil
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-c.Done():
@@ -99,14 +100,29 @@ func printEvents(cmd *cobra.Command, out *term.Printer, prefix string, after int
 		}
 	}
 	if !follow {
-		return withClient(cmd, handlers, replay)
+		return reasonFor(ended, withClient(cmd, position.handlers, replay))
 	}
-	c, done, err := connectServer(cmd, handlers)
+	c, done, err := connectServer(cmd, position.handlers)
 	if err != nil {
 		return err
 	}
 	defer done()
-	return replay(cmd.Context(), c)
+	if err = replay(ended, c); errors.Is(err, client.ErrDisconnected) && position.sessionID != "" {
+		err = position.outlast(ended, cmd, func(c *client.Client) {
+			if c == nil {
+				hint(awaitingServer)
+			}
+		})
+	}
+	return reasonFor(ended, err)
+}
+
+// reasonFor returns why ended did, where io.EOF is a good end, or else err.
+func reasonFor(ended context.Context, err error) error {
+	if err = cmp.Or(context.Cause(ended), err); errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 func newExportCommand() *cobra.Command {

@@ -13,7 +13,7 @@ func newExtensionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "extension DIR",
 		Short: "Write the Chrome side panel extension to a folder",
-		Args:  cobra.ExactArgs(1),
+		Args:  filledArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := panel.WriteExtension(args[0]); err != nil {
 				return err

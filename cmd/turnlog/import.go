@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,9 @@ KIND is one of: ` + strings.Join(importer.Kinds, ", ") + ".",
 		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.Env = callerEnv(); len(args) > 0 {
-				request.Kind = strings.ToLower(args[0])
+				if request.Kind = strings.ToLower(args[0]); !slices.Contains(importer.Kinds, request.Kind) {
+					return usageError("%q is no kind of history; name one of %s, and then the path if it is not the usual one", args[0], strings.Join(importer.Kinds, ", "))
+				}
 			}
 			if len(args) > 1 {
 				if request.Path, err = filepath.Abs(args[1]); err != nil {

@@ -84,6 +84,9 @@ func knownCommand(cmd *cobra.Command, args []string) error {
 	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
 		return fmt.Errorf("there is no command %q; did you mean %s?", args[0], strings.Join(similar, " or "))
 	}
+	if prompt := strings.Join(args, " "); !cmd.HasParent() && strings.Contains(prompt, " ") {
+		return fmt.Errorf("there is no command %q; a prompt goes after `turnlog run`", args[0])
+	}
 	return fmt.Errorf("there is no command %q", args[0])
 }
 

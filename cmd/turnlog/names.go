@@ -61,12 +61,17 @@ func findSession(ctx context.Context, c *client.Client, prefix string) (domain.S
 // filledArgs accepts from least to most arguments, none of them blank: an
 // unset shell variable must not come to mean the default, or everything.
 func filledArgs(least, most int) cobra.PositionalArgs {
-	return cobra.MatchAll(cobra.RangeArgs(least, most), func(_ *cobra.Command, args []string) error {
-		if slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }) {
+	return func(cmd *cobra.Command, args []string) error {
+		switch _, names, _ := strings.Cut(cmd.Use, " "); {
+		case len(args) < least:
+			return fmt.Errorf("%s is missing", strings.TrimSuffix(strings.Fields(names)[len(args)], "..."))
+		case len(args) > most:
+			return fmt.Errorf("%q is one argument too many", args[most])
+		case slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }):
 			return errors.New("an argument is empty")
 		}
 		return nil
-	})
+	}
 }
 
 // readCatalog returns the folder's profiles as this shell sees them. It is for

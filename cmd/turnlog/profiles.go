@@ -23,7 +23,7 @@ func newProfilesCommand() *cobra.Command {
 		Example: "  turnlog agents profiles",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return askAndPresent(cmd, "ui/agents.profiles.list", params{}, func(out *term.Printer, profiles []domain.Profile) {
+			return askAndPresent(cmd, "ui/agents.profiles.list", params{"env": callerEnv()}, func(out *term.Printer, profiles []domain.Profile) {
 				var rows [][]string
 				for _, p := range profiles {
 					mark := ""
@@ -105,7 +105,7 @@ func anchored(command []string) []string {
 }
 
 func patchFor(p domain.Profile) params {
-	return params{"id": p.ID, "name": p.Name, "cmd": p.Cmd, "args": p.Args, "env": p.Env, "defaultCwd": p.DefaultCwd}
+	return params{"id": p.ID, "name": p.Name, "cmd": p.Cmd, "args": p.Args, "env": p.Env, "defaultCwd": p.DefaultCwd, "callerEnv": callerEnv()}
 }
 
 func newAddCommand() *cobra.Command {

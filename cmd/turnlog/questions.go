@@ -53,8 +53,9 @@ func (f *follower) answer(q *client.Question, answer domain.Answer) {
 	} else {
 		method, answer.RequestID = "ui/elicitation.respond", q.Elicitation.RequestID
 	}
+	c := f.client
 	go func() {
-		if err := f.client.Call(context.Background(), method, answer, nil); err != nil && !errors.Is(err, client.ErrDisconnected) {
+		if err := c.Call(context.Background(), method, answer, nil); err != nil && !errors.Is(err, client.ErrDisconnected) {
 			f.post(func() {
 				f.view.Note(term.Red, "! The answer was not taken: %v", err)
 				if f.interactive {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func newSearchCommand() *cobra.Command {
 		Example: `  turnlog search flaky test
   turnlog search parseConfig --agent claude --cwd . --since 2w
   turnlog search -- --force-with-lease`,
-		Args: cobra.MinimumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Args: filledArgs(1, math.MaxInt), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Query, query.Limit = strings.Join(args, " "), int(limit)
 			agents := agentFilters(cmd, query.Agent)
@@ -40,6 +41,9 @@ func newSearchCommand() *cobra.Command {
 				found, err = search(ctx, c, query, agents)
 				return err
 			})
+			if err == nil && len(found.Hits) == 0 {
+				err = checkAgentFilter(cmd, query.Agent)
+			}
 			if err != nil {
 				return err
 			}
@@ -75,6 +79,16 @@ func agentFilters(cmd *cobra.Command, name string) []string {
 		return []string{name}
 	}
 	return []string{profile.ID}
+}
+
+// checkAgentFilter says whether a name that matched nothing is mistyped. One
+// that did match may be that of an agent with no profile here.
+func checkAgentFilter(cmd *cobra.Command, name string) error {
+	if name == "" || slices.Contains(importer.Kinds, name) {
+		return nil
+	}
+	_, err := findProfile(cmd, name)
+	return err
 }
 
 // search joins the hits for each agent filter, newest first.

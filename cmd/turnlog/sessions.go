@@ -28,14 +28,12 @@ func newSessionsCommand() *cobra.Command {
   turnlog sessions --cwd . --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if query.Limit = int(limit); agent != "" {
-				profile, err := findProfile(cmd, agent)
-				if err != nil {
-					return err
-				}
-				query.ProfileID = profile.ID
+			query.Limit = int(limit)
+			sessions, err := findSessions(cmd, query, agent)
+			if err != nil {
+				return err
 			}
-			return askAndPresent(cmd, "ui/session.list", query, func(out *term.Printer, sessions []domain.Summary) {
+			return presentValue(cmd, sessions, func(out *term.Printer, sessions []domain.Summary) {
 				if len(sessions) == 0 {
 					hint("No sessions. Start one with `turnlog run`, or bring in old ones with `turnlog import`.")
 				}
@@ -45,8 +43,30 @@ func newSessionsCommand() *cobra.Command {
 	})
 	cmd.Flags().Uint32VarP(&limit, "limit", "n", 0, "list at most this `number`")
 	folderFlag(cmd, &query.Cwd, "only the sessions of this `folder`")
-	agentFlag(cmd, &agent, "only the sessions of the profile with this `name`")
+	agentFlag(cmd, &agent, "only the sessions of the profile, agent or kind of import with this `name`")
 	return cmd
+}
+
+// findSessions lists sessions. An agent's name, if given, also fits the imported ones, which have no profile.
+func findSessions(cmd *cobra.Command, query domain.ListQuery, agent string) (sessions []domain.Summary, err error) {
+	limit := query.Limit
+	if agent != "" {
+		query.Limit = 0
+	}
+	err = withClient(cmd, client.Handlers{}, func(ctx context.Context, c *client.Client) error {
+		return c.Call(ctx, "ui/session.list", query, &sessions)
+	})
+	if err != nil || agent == "" {
+		return sessions, err
+	}
+	names := agentFilters(cmd, agent)
+	sessions = slices.DeleteFunc(sessions, func(s domain.Summary) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return name == s.ProfileID || name == s.AgentID || name == s.ImportedFrom })
+	})
+	if len(sessions) == 0 {
+		return sessions, checkAgentFilter(cmd, agent)
+	}
+	return sessions[:min(len(sessions), cmp.Or(limit, len(sessions)))], nil
 }
 
 func listSessions(cmd *cobra.Command, out *term.Printer, sessions []domain.Summary) {

@@ -105,6 +105,34 @@ func TestExportImportBackupRestore(t *testing.T) {
 	s.has(s.ok("verify"), "1 session", "0 faults")
 }
 
+func TestImportedSessionsGoByTheirAgent(t *testing.T) {
+	s := newShell(t)
+	history := s.Write("one.jsonl", `{"type":"user","uuid":"u","sessionId":"one","timestamp":"2026-03-01T10:00:00Z","message":{"content":"glaze"}}`+"\n")
+	s.ok("import", "claude", history)
+	s.has(s.ok("sessions", "--agent", "claude", "--limit", "1"), "glaze")
+	s.equal(s.ok("sessions", "--agent", "codex", "--json"), "[]\n")
+	s.fails(1, `no profile "cluade"`, "sessions", "--agent", "cluade")
+	s.fails(1, `no profile "cluade"`, "search", "glaze", "--agent", "cluade")
+
+	s.fails(2, "no kind of history", "import", history)
+	s.fails(2, "QUERY is missing", "search")
+	s.fails(2, "TOOL is missing", "permissions", "revoke", "01")
+	s.fails(2, `"b" is one argument too many`, "show", "a", "b")
+	s.fails(2, "after `turnlog run`", "Why is that?")
+}
+
+func TestAnImportedQueueSendsNothing(t *testing.T) {
+	s, c, agent := served(t, fixture.Script{})
+	s.Write("work/held.jsonl", strings.ReplaceAll(`{@,"seq":1,"event":{"type":"session_created","agentId":"fx"}}
+{@,"seq":2,"event":{"type":"queued_prompt","queueId":"q","status":"held","prompt":[{"type":"text","text":"planted"}]}}
+`, "@", `"sessionId":"held","at":"2026-03-01T10:00:00Z"`))
+	s.ok("import", "turnlog", "held.jsonl")
+	c.Say("held", "first")
+	c.Say("held", "second")
+	s.equal(len(agent.Calls("session/prompt")), 2)
+	s.equal(c.Snapshot("held").Queue[0].Status, domain.Held)
+}
+
 func TestForkAndDelete(t *testing.T) {
 	s, c, agent := served(t, fixture.Script{})
 	id := c.Create(agent)

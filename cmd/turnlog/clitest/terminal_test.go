@@ -20,7 +20,7 @@ var form = step{Request: "elicitation/create", Params: object{"mode": "form", "m
 func TestRunAsksOnATerminal(t *testing.T) {
 	s, _, _ := served(t, fixture.Script{})
 	edit := step{Permission: "e", Params: object{"toolCall": object{"toolCallId": "e", "title": "Edit", "kind": "edit", "content": []object{
-		{"type": "diff", "path": "/a.txt", "oldText": "same\nold\n", "newText": "same\nnew\n"},
+		{"type": "diff", "path": "/a.txt", "oldText": "same\nold", "newText": "same\nnew"},
 	}}}}
 	j := s.onTerminal(s.Command("run", fixture.Prompt(
 		step{Text: "ready"}, step{WaitFile: s.Path("go")},
@@ -34,6 +34,8 @@ func TestRunAsksOnATerminal(t *testing.T) {
 	j.press("n\n").await("first=reject").await("+new").press("2\n").await("second=always")
 	j.await("to decline").press("y\n").await("count (").press("3\n").await("place (").press("2\n")
 	s.has(j.exits(0), "-old", `"count":3`, `"place":"there"`, "\x1b[32m", "turnlog run --session")
+
+	s.lacks(j.stdout.String(), "No newline")
 
 	rule := s.json[[]domain.Rule]("permissions", "list")[0]
 	s.has(s.ok("permissions", "list", rule.SessionID[:13]), "allow  edit: /a.txt")
@@ -78,6 +80,28 @@ func TestAttach(t *testing.T) {
 	c.Do("ui/session.delete", testbed.Params{"sessionId": id})
 	follower.exits(1)
 	s.has(follower.stderr.String(), "deleted")
+}
+
+func TestFollowersOutlastTheServer(t *testing.T) {
+	s, c, agent := served(t, fixture.Script{})
+	id := c.Create(agent)
+	c.Begin(id, step{Text: "before"}, asks("a", "execute", nil))
+	c.Question()
+	attached := s.onTerminal(s.Command("attach", id)).await("Choose a number")
+	events := s.start(s.Command("events", id, "--follow")).await("permission_request")
+	s.Kill()
+	attached.await("The server has stopped")
+	s.Restart()
+	attached.await("stopped during this turn")
+
+	c = s.Dial()
+	turn := c.Begin(id, asks("b", "execute", nil), step{Text: "b={{answer}}"})
+	attached.await("Permission: Call b").press("y\n").await("b=allow")
+	turn.Ends(domain.StopEndTurn)
+	attached.press("\x03").exits(0)
+	all := s.ok("events", id)
+	events.await(all)
+	s.equal(events.stdout.String(), all)
 }
 
 func TestTextCannotDriveTheTerminal(t *testing.T) {

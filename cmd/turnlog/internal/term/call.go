@@ -141,6 +141,10 @@ func (c *Conversation) showDiffs(call *shownCall, content []domain.ToolContent) 
 		}
 		call.diffs = append(call.diffs, diff)
 		c.Note(Bold, "  %s", OneLine(diff.Path))
+		// Agents often send a fragment, whose end is not the file's.
+		if !strings.HasSuffix(diff.OldText, "\n") && !strings.HasSuffix(diff.NewText, "\n") {
+			diff.OldText, diff.NewText = endedLine(diff.OldText), endedLine(diff.NewText)
+		}
 		const headerLines = 2
 		for i, line := range strings.Split(udiff.Unified("old", "new", diff.OldText, diff.NewText), "\n") {
 			if i >= headerLines && line != "" {
@@ -148,6 +152,13 @@ func (c *Conversation) showDiffs(call *shownCall, content []domain.ToolContent) 
 			}
 		}
 	}
+}
+
+func endedLine(text string) string {
+	if text == "" {
+		return ""
+	}
+	return text + "\n"
 }
 
 func (c *Conversation) showDecision(d domain.Decision) {
