@@ -17,7 +17,9 @@ type group struct {
 	runs      []*run
 	bySession map[string]*run
 	jobs      []func(*writer) error
-	bytes     int
+	// afterwards holds the work that cannot be done inside a transaction.
+	afterwards []func(*writer)
+	bytes      int
 
 	done chan struct{}
 	err  error // set before done is closed
@@ -37,7 +39,7 @@ type run struct {
 
 func newGroup() *group { return &group{bySession: map[string]*run{}, done: make(chan struct{})} }
 
-func (g *group) empty() bool { return len(g.runs) == 0 && len(g.jobs) == 0 }
+func (g *group) empty() bool { return len(g.runs)+len(g.jobs)+len(g.afterwards) == 0 }
 
 func (g *group) Wait(ctx context.Context) error {
 	select {
@@ -115,12 +117,16 @@ func (s *Store) Admit() {
 // do runs job inside the next commit, after its appends. The job is run again
 // if that commit fails.
 func (s *Store) do(job func(*writer) error) domain.Commit {
+	return s.enqueue(func(g *group) { g.jobs = append(g.jobs, job) })
+}
+
+func (s *Store) enqueue(add func(*group)) domain.Commit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closing {
 		return refusal{errClosed}
 	}
-	s.queue.jobs = append(s.queue.jobs, job)
+	add(s.queue)
 	s.queued.Signal()
 	return s.queue
 }
@@ -133,6 +139,9 @@ func (s *Store) write() {
 		// Nothing may be stored after a group that was lost, or seqs would have holes.
 		if lost == nil {
 			lost = s.commit(g)
+		}
+		for _, work := range g.afterwards {
+			work(s.writer)
 		}
 		g.err = lost
 		close(g.done)

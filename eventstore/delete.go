@@ -70,24 +70,20 @@ func (s *Store) Erase(ctx context.Context) error {
 	}).Wait(ctx)
 }
 
-// emptyWAL folds the WAL into the file and truncates it, since old frames
-// still hold what was erased. It waits for readers in short spells, because
-// the writer waits meanwhile.
+// emptyWAL gets rid of the old frames that still hold what was erased. It waits
+// for readers in short spells, because appends wait meanwhile.
 func (s *Store) emptyWAL(ctx context.Context) error {
-	db, err := openWriter(s.path)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	db.SetMaxOpenConns(1)
-	if _, err := db.ExecContext(ctx, `PRAGMA busy_timeout = 100`); err != nil {
-		return readFailed(err)
-	}
-	const patience, pause = 30 * time.Second, 20 * time.Millisecond
+	const patience, spell, pause = 30 * time.Second, 100 * time.Millisecond, 20 * time.Millisecond
 	for start := time.Now(); time.Since(start) < patience; time.Sleep(pause) {
-		var busy, frames, moved int
-		if err := db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &moved); err != nil || busy == 0 {
-			return readFailed(err)
+		var emptied bool
+		var failure error
+		if err := s.enqueue(func(g *group) {
+			g.afterwards = append(g.afterwards, func(w *writer) { emptied, failure = w.emptyWAL(spell) })
+		}).Wait(ctx); err != nil {
+			return err
+		}
+		if emptied || failure != nil {
+			return readFailed(failure)
 		}
 	}
 	return domain.Errorf(domain.StorageFailed, "the session is deleted, but a reader of %s keeps its text in the WAL; close that program, and the next start erases it", s.path)
