@@ -63,14 +63,12 @@ func (b block) normal() domain.Block {
 // words returns what the user put into a message.
 func words(c content) (blocks []domain.Block) {
 	for _, b := range blocksOf(c) {
-		switch {
+		switch attachment, isAttachment := source.Attached(b.Text); {
 		case b.Type == "tool_result":
 		case b.Type != "text":
 			blocks = append(blocks, b.normal())
-		case strings.HasPrefix(b.Text, "\n<context ref=\""):
-			// The ACP adapter writes an embedded resource so.
-			uri, text, _ := strings.Cut(strings.TrimPrefix(b.Text, "\n<context ref=\""), "\">\n")
-			blocks = append(blocks, source.Resource(uri, "text/plain", strings.TrimSuffix(text, "\n</context>")))
+		case isAttachment:
+			blocks = append(blocks, attachment)
 		default:
 			blocks = append(blocks, source.Words(b.Text, injected...)...)
 		}

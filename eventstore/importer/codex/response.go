@@ -45,6 +45,9 @@ func blocksOf(content source.TextOr[part]) []domain.Block {
 func words(parts []part) (blocks []domain.Block) {
 	for _, p := range parts {
 		block := p.block()
+		if attachment, found := source.Attached(block.Text); found {
+			block = attachment
+		}
 		if !block.IsText() {
 			blocks = append(blocks, block)
 			continue

@@ -15,6 +15,9 @@ import (
 
 const program = "DevMentorAI"
 
+// BeforeACP is the importedFrom of the sessions that DevMentorAI ran before it spoke ACP.
+const BeforeACP = "copilot-sdk"
+
 // Format is DevMentorAI's.
 var Format = source.Format{
 	Kind:   "devmentorai",
@@ -72,7 +75,7 @@ func (h *history) list(ctx context.Context, found *source.Found) error {
 
 func (h *history) read(ctx context.Context, session source.Row, b *source.Builder) error {
 	if session["agent_id"] == "" {
-		b.From = "copilot-sdk"
+		b.From = BeforeACP
 	}
 	b.ID, b.Name, b.Type, b.Model, b.Closed = session["id"], session["name"], session["type"], session["model"], session["status"] == "closed"
 	b.Binding = domain.Binding{AgentID: cmp.Or(h.agents[session["agent_id"]], session["agent_id"]), ACPSessionID: session["acp_session_id"], Cwd: session["cwd"]}

@@ -178,8 +178,8 @@ func (j *journal) user(m *message) {
 		case !block.IsText():
 			blocks = append(blocks, block)
 		case !typed && !files:
-			// The files that a prompt names with @ follow it.
-			p.Text, _, files = strings.Cut(p.Text, "\n--- Content from referenced files ---")
+			// The files that a prompt names with @, and those that an editor attached, follow it.
+			p.Text, _, files = strings.Cut(p.Text, "\n--- Content from referenced ")
 			blocks = append(blocks, source.Words(p.Text, "session_context", "hook_context")...)
 		}
 	}

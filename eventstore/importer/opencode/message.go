@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"encoding/json/jsontext"
+	"regexp"
 	"strings"
 
 	"turnlog/domain"
@@ -120,12 +121,17 @@ func (m *message) report(b *source.Builder) {
 	}
 }
 
+// attachedFile matches the line that opencode puts before a file that came with a prompt over ACP.
+var attachedFile = regexp.MustCompile(`^\[(/[^\]\n]+)\]\n`)
+
 func (m *message) prompt(b *source.Builder, parts []part) {
 	var blocks []domain.Block
 	var others []part
 	for _, p := range parts {
-		switch {
+		switch head := attachedFile.FindStringSubmatch(p.Text); {
 		case p.Synthetic || p.Type == "agent" || p.Type == "compaction":
+		case head != nil && len(parts) > 1:
+			blocks = append(blocks, source.Resource(source.FileURL(head[1]), "text/plain", p.Text[len(head[0]):]))
 		case p.Type == "text" || p.Type == "subtask":
 			blocks = append(blocks, source.Words(p.Text+p.Prompt, "system-reminder")...)
 		case p.Type == "file":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	"turnlog/domain"
@@ -39,6 +40,25 @@ func Link(uri, name string) domain.Block {
 // FileURL names a file, which is never opened.
 func FileURL(file string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/")}).String()
+}
+
+// attached matches what the ACP adapters of Claude Code and Codex make of a
+// prompt's link, of its embedded resource, or of both.
+var attached = regexp.MustCompile(`(?s)^(?:\[@([^\]\n]*)\]\(([a-z]+:[^\n]*)\))?(?:\n<context ref="([^\n]*)">\n(.*)\n</context>)?$`)
+
+// Attached returns the link or resource that an adapter wrote as this text, if it did.
+func Attached(text string) (block domain.Block, found bool) {
+	if !strings.HasPrefix(text, "[@") && !strings.HasPrefix(text, "\n<context ") {
+		return block, false
+	}
+	match := attached.FindStringSubmatch(text)
+	switch {
+	case match == nil:
+		return block, false
+	case match[3] != "":
+		return Resource(match[3], "text/plain", match[4]), true
+	}
+	return Link(match[2], match[1]), true
 }
 
 // Words returns the user's own part of a text, as a block or none. It drops
