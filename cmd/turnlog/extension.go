@@ -26,7 +26,7 @@ func newExtensionCommand() *cobra.Command {
 
 1. Open chrome://extensions and turn on Developer mode.
 2. Choose "Load unpacked" and pick that folder.
-3. Click turnlog's toolbar icon, and paste the link that "turnlog serve" prints.
+3. Click turnlog's toolbar icon, and paste the link that "turnlog open --print" prints.
 `, dir)
 			return err
 		},

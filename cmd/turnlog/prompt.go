@@ -109,6 +109,8 @@ func (d draft) blocks(capabilities domain.Capabilities) (prompt domain.Prompt) {
 		Accepts map[string]any `json:"promptCapabilities"`
 	}
 	_ = json.Unmarshal(capabilities.AgentCapabilities, &agent, domain.Lenient)
+	// An agent looks for a /command at the start, and Gemini CLI would join the text to a path before it.
+	prompt = domain.Prompt{domain.Text(d.text)}
 	for _, file := range d.files {
 		uri := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file.path), "/")}).String()
 		kind, fields := "resource_link", params{"uri": uri, "name": filepath.Base(file.path)}
@@ -124,5 +126,5 @@ func (d draft) blocks(capabilities domain.Capabilities) (prompt domain.Prompt) {
 		rest, _ := json.Marshal(fields, domain.Lenient, json.Deterministic(true))
 		prompt = append(prompt, domain.Block{Type: kind, Rest: rest})
 	}
-	return append(prompt, domain.Text(d.text))
+	return prompt
 }

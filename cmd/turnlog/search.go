@@ -13,6 +13,7 @@ import (
 	"turnlog/cmd/turnlog/internal/term"
 	"turnlog/domain"
 	"turnlog/eventstore/importer"
+	"turnlog/eventstore/importer/devmentorai"
 	"turnlog/gateway/client"
 )
 
@@ -66,8 +67,11 @@ type searchResult struct {
 // agentFilters returns what a name means to the server. A profile that the user
 // named after a kind of import has an id of its own, and the name means both.
 func agentFilters(cmd *cobra.Command, name string) []string {
-	if name == "" {
+	switch name {
+	case "":
 		return []string{name}
+	case devmentorai.Format.Kind:
+		return []string{name, devmentorai.BeforeACP}
 	}
 	profile, err := findProfile(cmd, name)
 	switch {

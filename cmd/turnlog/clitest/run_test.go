@@ -148,7 +148,8 @@ func TestAttachments(t *testing.T) {
 	s.Write("work/shot.png", "\x89PNG\r\n\x1a\n\x00\x00")
 	files := []string{"run", "--file", "my notes.txt", "--file", "shot.png", "look"}
 	s.ok(files...)
-	s.has(string(rich.Calls("session/prompt")[0].Params), `"text":"remember this"`, "/work/my%20notes.txt", `"mimeType":"image/png"`, "iVBORw0KGgoAAA==")
+	s.has(string(rich.Calls("session/prompt")[0].Params), `"prompt":[{"type":"text","text":"look"},`, `"text":"remember this"`, "/work/my%20notes.txt", `"mimeType":"image/png"`, "iVBORw0KGgoAAA==")
+	s.has(s.ok("show", s.sessions()[0].ID), "> look\n> [resource file:", "> [image image/png]")
 	s.ok(append(files, "--agent", poor.Profile.ID)...)
 	s.equal(strings.Count(string(poor.Calls("session/prompt")[0].Params), "resource_link"), 2)
 }

@@ -190,6 +190,9 @@ func textOf(blocks []domain.Block) string {
 		}
 		_ = json.Unmarshal(block.Rest, &fields, domain.Lenient)
 		const longest = 300
+		if text.Len() > 0 && !strings.HasSuffix(text.String(), "\n") {
+			text.WriteByte('\n')
+		}
 		fmt.Fprintf(&text, "[%s]\n", OneLine(block.Type+" "+domain.Clip(cmp.Or(fields.URI, fields.Resource.URI, fields.MimeType), longest)))
 	}
 	return text.String()
