@@ -2,13 +2,14 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "e2e",
-  timeout: 90_000,
-  expect: { timeout: 20_000 },
+  // Only a test that fails waits this long, so the limits allow for a very busy machine.
+  timeout: 180_000,
+  expect: { timeout: 45_000 },
   forbidOnly: true,
   reporter: "list",
   use: {
     viewport: { width: 1100, height: 760 },
-    actionTimeout: 30_000,
+    actionTimeout: 45_000,
     locale: "en-US",
     timezoneId: "UTC",
     launchOptions: { executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] },

@@ -185,3 +185,16 @@ test("a refused prompt is kept, to send again or edit", async ({ panel, page, tu
   await expect(panel.composer).toHaveValue("Precious words");
   await expect(page.getByRole("alert")).toHaveCount(0);
 });
+
+test.describe("on a touch screen", () => {
+  test.use({ hasTouch: true, isMobile: true, viewport: { width: 360, height: 640 } });
+
+  test("Enter starts a new line, and the button sends", async ({ panel, turnlog }) => {
+    const sessionId = await turnlog.session();
+    await panel.openSession(sessionId);
+    await panel.composer.pressSequentially("one\ntwo");
+    await panel.button("Send").tap();
+    await expect(panel.turnEnds).toBeVisible();
+    expect(await turnlog.prompts(sessionId)).toEqual([[{ type: "text", text: "one\ntwo" }]]);
+  });
+});

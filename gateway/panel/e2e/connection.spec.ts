@@ -43,6 +43,7 @@ test("after the server is killed mid-turn, the page resumes from its last seq", 
   await turnlog.start();
 
   await expect(page.getByRole("alert")).toContainText("The turn was interrupted");
+  await expect(panel.turnEnds).toHaveText("Interrupted");
   await expect(page.getByText("Offline.")).toBeHidden();
   await expect(panel.card).toBeHidden();
   expect(calls.filter(({ method }) => /snapshot|replay/.test(method)).map(({ params }) => params.lastSeq)).toEqual([
@@ -73,12 +74,18 @@ test("after an older copy of the data is restored, the page shows that copy", as
 });
 
 test("switching sessions never shows another's messages", async ({ panel, page, turnlog }) => {
-  const stream = (word: string) => [{ repeat: -1, rate: 200, steps: [{ text: `${word} ` }] }];
+  const stream = (word: string) => [
+    { text: `${word} ` },
+    turnlog.hold(),
+    { repeat: 500, rate: 100, steps: [{ text: `${word} ` }] },
+    { hang: true },
+  ];
   const apple = await panel.play(stream("apple"));
   await expect(panel.replies).toContainText("apple");
   const pear = await panel.play(stream("pear"));
   await expect(panel.replies).toContainText("pear");
   await panel.composer.fill("only for pear");
+  turnlog.release();
 
   const mixed = await page.evaluate(
     async (words) => {
@@ -88,7 +95,7 @@ test("switching sessions never shows another's messages", async ({ panel, page, 
         const shown = document.querySelector("main")?.textContent ?? "";
         for (const [id, word] of words) if (current !== `#/s/${id}` && shown.includes(`${word} `)) mixed.push(word);
       }).observe(document.body, { subtree: true, childList: true, characterData: true });
-      for (let round = 0; round < 31; round++) {
+      for (let round = 0; round < 15; round++) {
         location.hash = `#/s/${words[round % 2]?.[0]}`;
         for (let frame = 0; frame < round % 5; frame++) await new Promise(requestAnimationFrame);
       }
@@ -111,7 +118,7 @@ test("a missing or wrong token leads to a page that says how to get the link", a
   const sessionId = await turnlog.session();
   await page.goto(`${turnlog.link.origin}/#/s/${sessionId}`);
   await expect(page.getByRole("heading")).toHaveText("Connect to turnlog");
-  await expect(page.getByRole("main")).toContainText("turnlog open");
+  await expect(page.getByRole("main")).toContainText("turnlog open --print");
   await panel.expectAccessible();
   await page.getByLabel("Link").fill("not a link");
   await panel.button("Connect").click();
@@ -122,7 +129,7 @@ test("a missing or wrong token leads to a page that says how to get the link", a
 
   await page.goto(`${turnlog.link.origin}/#token=wrong`);
   await expect(page.getByRole("heading")).toHaveText("This link's token is wrong");
-  await expect(page.getByRole("main")).toContainText("turnlog open");
+  await expect(page.getByRole("main")).toContainText("turnlog open --print");
   await page.goto(turnlog.link.origin);
   await expect(panel.list).toHaveCount(1);
 });

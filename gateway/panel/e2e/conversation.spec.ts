@@ -77,7 +77,8 @@ test("plans, usage and unknown updates have their places", async ({ panel, page 
   const entry = (content: string, status: string) => ({ content, status, priority: "medium" });
   await panel.play([
     update("plan", { entries: [entry("Look", "completed"), entry("Leap", "in_progress"), entry("Land", "pending")] }),
-    update("usage_update", { used: 50_000, size: 200_000, cost: { amount: 1.5, currency: "USD" } }),
+    update("usage_update", { used: 40_000, size: 200_000, cost: { amount: 1.5, currency: "USD" } }),
+    update("usage_update", { used: 50_000, size: 200_000 }),
     update("weather_report", { outlook: "drizzle" }),
   ]);
   await panel.button("Plan 1/3 Leap").click();
@@ -169,4 +170,17 @@ test("the inspector and the audit trail show the record", async ({ panel, page }
     /make deploy.*Allowed by you \(“Yes, proceed”\) · \w+ \d+, \d{4}, \d+:\d\d:\d\d/,
   ]);
   await panel.expectAccessible();
+});
+
+test("a message that a snapshot cut short is copied whole", async ({ panel, page, turnlog, context }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  const sessionId = await turnlog.session([{ text: "```\n{{pad:1100000}}\n```\nThe end" }]);
+  await turnlog.prompt(sessionId, "Go");
+  await panel.openSession(sessionId);
+  await page.getByRole("article", { name: "Agent" }).getByRole("button", { name: "Copy message" }).press("Enter");
+  await expect.poll(() => page.evaluate(async () => (await navigator.clipboard.readText()).slice(-7))).toBe("The end");
+
+  await page.evaluate("Object.defineProperty(window, 'isSecureContext', { value: false })");
+  await panel.choose("Session actions", "Copy link");
+  await expect(page.getByText("copying only over HTTPS")).toBeVisible();
 });

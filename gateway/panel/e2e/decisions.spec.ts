@@ -1,5 +1,5 @@
 import { expect, Panel, shortcut, test } from "./panel";
-import { askForm, askToRun, edit, options } from "./steps";
+import { askForm, askToRun, edit, options, update } from "./steps";
 
 const reportAnswer = { text: "got {{answer}}" };
 
@@ -60,6 +60,30 @@ test("a card shows the diff that was announced before the request, however large
   await page.reload();
   await expect(panel.card.locator("del")).toHaveText("old words");
   await expect(panel.card.locator("ins")).toHaveText("new words");
+});
+
+test("a command cannot hide its end in a small card, or itself in the audit trail", async ({ panel, page }) => {
+  await page.setViewportSize({ width: 360, height: 520 });
+  const entries = Array(30).fill({ content: "Step", status: "pending", priority: "low" });
+  await panel.play([
+    update("plan", { entries }),
+    askToRun("a", `ls${"\n".repeat(60)}rm -r build`),
+    askToRun("b", "make {{pad:100000}}"),
+  ]);
+  await expect(panel.card.getByText("61 lines")).toBeInViewport();
+  await expect(panel.card.getByText("More below")).toBeVisible();
+  await panel.card.locator(".card-body").evaluate((body) => body.scrollTo(0, body.scrollHeight));
+  await expect(panel.card.getByText("More below")).toBeHidden();
+
+  await panel.button(/^Plan/).click();
+  await panel.composer.fill("a long draft\n".repeat(20));
+  await expect(panel.card.getByRole("heading")).toBeInViewport({ ratio: 1 });
+  await expect(panel.button("Stop")).toBeInViewport({ ratio: 1 });
+
+  await panel.button("No").click();
+  await expect(panel.card).toContainText("100,005 characters");
+  await panel.button("Audit trail").click();
+  await expect(panel.dialog.getByRole("link")).toHaveText([/^make x/, /rm -r build$/]);
 });
 
 test("two tabs follow one session, and a card answered in one leaves the other", async ({
@@ -127,6 +151,7 @@ test("a session that needs the user stands out, and notifies if asked to", async
   const waiting = await turnlog.session([askToRun("t", "ls"), turnlog.hold()]);
   await panel.openSession(await turnlog.session());
   await panel.choose("Settings", "Turn on notifications");
+  await expect(page.getByText("Turn off notifications")).toBeAttached();
 
   const turn = turnlog.prompt(waiting, "Tidy up");
   await expect(panel.list.first()).toHaveText(/Tidy up.*Needs you/);
@@ -137,6 +162,7 @@ test("a session that needs the user stands out, and notifies if asked to", async
   await expect(page).toHaveTitle("Tidy up · turnlog");
 
   await panel.link("Agents").click();
+  await expect(page).toHaveTitle("turnlog");
   turnlog.release();
   await turn;
   await expect(panel.list.first()).toContainText("Done");

@@ -12,7 +12,6 @@ test("the extension pairs, reads a tab only when allowed, and survives being des
   launchOptions,
   turnlog,
 }) => {
-  test.slow();
   const site = createServer((_, response) => {
     response.setHeader("Content-Type", "text/html");
     response.end("<title>Recipe</title><p>Boil the water.</p><p id=pick>Add the tea.</p><p hidden>Unseen</p>");

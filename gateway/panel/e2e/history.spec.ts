@@ -12,6 +12,7 @@ test("search filters, and jumps to a hit deep in a long session", async ({ panel
   await turnlog.prompt(await turnlog.session([{ text: "Zeppe" }, { text: "lin again" }], {}, "Talker"), "Talk");
 
   await panel.open();
+  await expect(panel.list).toHaveCount(2);
   await page.keyboard.press(shortcut("k"));
   const hits = page.getByRole("search").getByRole("link");
   await expect(async () => {
@@ -42,7 +43,7 @@ test("search filters, and jumps to a hit deep in a long session", async ({ panel
   await expect(page.getByText("after 220")).toBeInViewport();
 });
 
-test("found history is offered, and imported only when asked", async ({ panel, page, turnlog }) => {
+test("found history is offered, and imported only when asked, and continued", async ({ panel, page, turnlog }) => {
   const id = "5d0c1f7e-2b1a-4c3d-9e8f-000000000001";
   turnlog.write(
     `.claude/projects/-projects-archive/${id}.jsonl`,
@@ -59,6 +60,9 @@ test("found history is offered, and imported only when asked", async ({ panel, p
   await expect(page.getByText("Imported 1 session, 1 turn")).toBeVisible();
   await panel.list.click();
   await expect(panel.replies).toHaveText(["Old <b>answer</b>"]);
+  await panel.send("New question");
+  await expect(panel.prompts).toHaveText(["Old question", "New question"]);
+  await expect(panel.conversation).toContainText("The agent gets a transcript of 2 messages");
   await panel.link("Import").click();
   await expect(page.getByText("Nothing new")).toBeVisible();
 });

@@ -6,7 +6,7 @@ import { askForm, askToRun, claudeHistory, edit, options, output, select, tool, 
 async function shoot(page: Page, name: string) {
   await page.mouse.move(0, 0);
   for (const width of [360, 1200]) {
-    await page.setViewportSize({ width, height: 800 });
+    await page.setViewportSize({ width, height: 840 });
     for (const colorScheme of ["dark", "light"] as const) {
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: `test-results/screenshots/${name}-${width}-${colorScheme}.png` });
@@ -129,10 +129,12 @@ test("every state", async ({ panel, page, turnlog }) => {
   await panel.send("The cart total is off by a fraction of a cent. Find out why and fix it.");
   await expect(panel.button("Yes, proceed")).toBeEnabled();
   await shoot(page, "permission-edit");
+  await panel.button(/^Plan/).click();
+  await panel.composer.click();
+  await page.screenshot({ path: "test-results/screenshots/manual.png" });
   await panel.button("Yes, proceed").click();
   await expect(panel.card).toContainText("coverage");
   await panel.send("Then update the changelog");
-  await panel.button(/^Plan/).click();
   await expect(panel.button("Yes, proceed")).toBeEnabled();
   await shoot(page, "permission-command");
   await panel.button(/^Plan/).click();

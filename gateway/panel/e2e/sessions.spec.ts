@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { expect, test } from "./panel";
+import { expect, shortcut, test } from "./panel";
 import { fixtureAgent } from "./turnlog";
 
 test("the list is live, and a session can be renamed, linked to and closed", async ({
@@ -68,6 +68,33 @@ test("at 360 px, a session starts in a browsed folder by keyboard alone", async 
   await tabToAndPress("Sessions", "Shift+Tab");
   await expect(panel.list).toBeVisible();
   await panel.expectAccessible();
+});
+
+test("sessions are switched by keyboard at either width, and a dialog does not follow", async ({
+  panel,
+  page,
+  turnlog,
+}) => {
+  const sessionIds = [await turnlog.session(), await turnlog.session()];
+  for (const [index, sessionId] of sessionIds.entries()) await turnlog.prompt(sessionId, `Task ${index}`);
+  await panel.open();
+  await expect(panel.list).toHaveText([/Task 1/, /Task 0/]);
+  for (const { width, keys, shown } of [
+    { width: 1100, keys: ["Enter"], shown: "Task 1" },
+    { width: 360, keys: ["ArrowDown", "Enter"], shown: "Task 0" },
+  ]) {
+    await page.setViewportSize({ width, height: 640 });
+    await page.keyboard.press(shortcut("l"));
+    await expect(panel.list.first()).toBeFocused();
+    for (const key of keys) await page.keyboard.press(key);
+    await expect(panel.prompts).toHaveText([shown]);
+    await expect(panel.composer).toBeFocused();
+  }
+
+  await panel.choose("Session actions", "Delete…");
+  await expect(panel.dialog).toContainText("Task 0");
+  await page.goBack();
+  await expect(panel.dialog).toBeHidden();
 });
 
 test("a profile is added, fails clearly, is repaired and shows its stderr", async ({ panel, page, turnlog }) => {

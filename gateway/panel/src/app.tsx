@@ -1,4 +1,5 @@
 import { X } from "lucide-preact";
+import { useLayoutEffect } from "preact/hooks";
 import { AgentsPage } from "./agents/agents-page";
 import { ProfilePage } from "./agents/profile-page";
 import { RulesPage } from "./agents/rules-page";
@@ -13,7 +14,7 @@ import { server, storage } from "./state/server";
 import { sessions, sessionsLoaded } from "./state/sessions";
 import { toast } from "./state/toasts";
 import { IconButton } from "./ui/controls";
-import { dialog } from "./ui/dialog";
+import { closeDialog, dialog } from "./ui/dialog";
 import { Contained, Notice } from "./ui/failure";
 import { Page } from "./ui/page";
 import { useShortcut } from "./ui/shortcuts";
@@ -21,14 +22,16 @@ import { useShortcut } from "./ui/shortcuts";
 export function App() {
   useShortcut("N", () => navigate("#/new"));
   useShortcut("K", () => navigate("#/search"));
+  const { page, id } = route.value;
+  // A dialog acts on the page that opened it.
+  useLayoutEffect(closeDialog, [page, id]);
   const status = server.status.value;
   const neverReached = status === "offline" && !server.epoch.value;
   if (status === "unpaired" || status === "refused" || neverReached) return <PairingPage />;
   // A narrow window has room for the list or a page. With no session yet, the page is the more useful.
-  const { page, id } = route.value;
   const showsList = page === "sessions" || (!page && (sessions.value.length > 0 || !sessionsLoaded.value));
   return (
-    <div class="app" data-shows={showsList ? "list" : "page"}>
+    <div class="app" data-shows={showsList ? "list" : "page"} data-status={status}>
       <Banners />
       <Sidebar />
       <main>

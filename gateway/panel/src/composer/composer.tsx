@@ -1,6 +1,6 @@
 import { useComputed } from "@preact/signals";
 import { ArrowUp, Camera, FileText, Image, ListPlus, Paperclip, Square, TextSelect } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Attachment, Draft } from "../state/draft";
 import type { LiveSession } from "../state/live-session";
 import { submit } from "../state/outbox";
@@ -15,6 +15,9 @@ import { composerId, focusComposer } from "./focus";
 import { captureScreenshot, captureText } from "./page-capture";
 import { Pickers } from "./pickers";
 import { useSuggestions } from "./suggestions";
+
+/** An on-screen keyboard has no Shift+Enter, so there Enter starts a line and the button sends. */
+const touchScreen = matchMedia("(pointer: coarse)");
 
 export function Composer({ session, draft }: { session: LiveSession; draft: Draft }) {
   const input = useRef<HTMLTextAreaElement>(null);
@@ -47,7 +50,7 @@ export function Composer({ session, draft }: { session: LiveSession; draft: Draf
   function onKeyDown(event: KeyboardEvent) {
     if (event.isComposing) return;
     if (suggestions.handleKey(event)) event.preventDefault();
-    else if (event.key === "Enter" && !event.shiftKey) {
+    else if (event.key === "Enter" && !event.shiftKey && !touchScreen.matches) {
       event.preventDefault();
       // A key that is still down from answering a card must not send the draft.
       if (!event.repeat) send().catch(report);
@@ -141,7 +144,7 @@ function useFileDrop(onDrop: (files: File[]) => unknown) {
   const [dragging, setDragging] = useState(false);
   const latest = useRef(onDrop);
   latest.current = onDrop;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listening = new AbortController();
     function onDrag(event: DragEvent) {
       if (!event.dataTransfer?.types.includes("Files")) return;

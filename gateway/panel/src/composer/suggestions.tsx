@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Command } from "../protocol/types";
 import type { Draft } from "../state/draft";
 import { server } from "../state/server";
@@ -47,7 +47,7 @@ export function useSuggestions(
         : server.call("ui/workspace.files", { sessionId, query: fileQuery, limit: 30 }),
     [fileQuery],
   );
-  useEffect(() => setPosition(0), [trigger?.query]);
+  useLayoutEffect(() => setPosition(0), [trigger?.query]);
 
   let items: Suggestion[] = [];
   if (trigger?.sign === "/") items = matchingCommands(commands, trigger.query);

@@ -34,31 +34,39 @@ export function MessageRow({ message, streaming, isHit }: { message: Message; st
   }
   return (
     <article class={`message ${role}`} aria-label={role === "user" ? "You" : "Agent"}>
-      <Content message={message} />
-      <div class="message-actions">
-        <time dateTime={message.at} title={fullTime(message.at)}>
-          {shortTime(message.at)}
-        </time>
-        <CopyButton text={textOf(message.content)} label="Copy message" />
-        <InspectButton item={message} />
-      </div>
+      <Content message={message} hasActions />
     </article>
   );
 }
 
+function Actions({ message }: { message: Message }) {
+  return (
+    <div class="message-actions">
+      <time dateTime={message.at} title={fullTime(message.at)}>
+        {shortTime(message.at)}
+      </time>
+      {!message.truncated && <CopyButton text={textOf(message.content)} label="Copy message" />}
+      <InspectButton item={message} />
+    </div>
+  );
+}
+
 /** A message's blocks. What a snapshot left out, such as a large image, is fetched when it comes into view. */
-function Content({ message }: { message: Message }) {
+function Content({ message, hasActions }: { message: Message; hasActions?: boolean }) {
   const { ref, seen } = useSeen(message.truncated === true);
   const { whole, failure } = useWhole(message, seen);
   return (
-    <div ref={ref} class="blocks">
-      {message.role === "user" ? (
-        <PromptBlocks blocks={whole.content} />
-      ) : (
-        whole.content.map((block, index) => <BlockView key={index} block={block} text={asMarkdown} />)
-      )}
-      <FailureNotice failure={failure} />
-    </div>
+    <>
+      <div ref={ref} class="blocks">
+        {message.role === "user" ? (
+          <PromptBlocks blocks={whole.content} />
+        ) : (
+          whole.content.map((block, index) => <BlockView key={index} block={block} text={asMarkdown} />)
+        )}
+        <FailureNotice failure={failure} />
+      </div>
+      {hasActions && <Actions message={whole} />}
+    </>
   );
 }
 

@@ -8,6 +8,7 @@ import { sessionHref } from "../state/route";
 import { server } from "../state/server";
 import { nameOf } from "../state/sessions";
 import { inform } from "../state/toasts";
+import { copyText } from "../ui/clipboard";
 import { Field, IconButton, Menu } from "../ui/controls";
 import { FormDialog, openDialog } from "../ui/dialog";
 import { baseName } from "../ui/format";
@@ -35,7 +36,7 @@ export function SessionHeader({ session }: { session: LiveSession }) {
     );
 
   async function copyLink() {
-    await navigator.clipboard.writeText(`${server.link?.origin}/${sessionHref(sessionId)}`);
+    await copyText(`${server.link?.origin}/${sessionHref(sessionId)}`);
     inform("Link copied. It holds no token.");
   }
 

@@ -21,11 +21,20 @@ import { DiffStat, DiffView } from "../text/diff";
 import { Output } from "../text/output";
 import { CopyButton, Disclosure, Spinner } from "../ui/controls";
 import { FailureNotice } from "../ui/failure";
-import { fullTime, json, relativePath, revealHidden } from "../ui/format";
+import { fullTime, relativePath, revealHidden } from "../ui/format";
 import { BlockView } from "./blocks";
 import { usePlace, useWhole } from "./context";
 import { RawRow } from "./note";
-import { commandOfCall, describeDecision, diffsOf, isDiff, unfence, wasAllowed } from "./tool-facts";
+import {
+  commandOfCall,
+  describeDecision,
+  diffsOf,
+  isDiff,
+  outputText,
+  titleOf,
+  unfence,
+  wasAllowed,
+} from "./tool-facts";
 
 const icons = new Map<string | undefined, LucideIcon>([
   ["read", FileText],
@@ -60,7 +69,7 @@ export function ToolCallRow({ call, isHit, isAsking }: { call: ToolCall; isHit: 
 function ToolSummary({ call, isAsking }: { call: ToolCall; isAsking: boolean }) {
   const { cwd } = usePlace();
   const diffs = diffsOf(call.content);
-  const title = (call.title || call.name || "Tool call").slice(0, 300);
+  const title = titleOf(call).slice(0, 300);
   const decision = call.decisions?.at(-1);
   const rejected = decision?.kind?.startsWith("reject") && call.status !== "completed";
   const status = isAsking ? "waiting" : rejected ? "rejected" : call.status;
@@ -120,7 +129,7 @@ function ToolDetails({ call: preview }: { call: ToolCall }) {
         <>
           <ToolContentView content={call.content} fromEnd={call.kind === "execute"} />
           {call.terminal && <TerminalView terminal={call.terminal} />}
-          {!hasOutput && call.raw?.output != null && <Output text={json(call.raw.output)} />}
+          {!hasOutput && call.raw?.output != null && <Output text={outputText(call.raw.output)} />}
         </>
       )}
       <FailureNotice failure={failure} />
@@ -159,6 +168,7 @@ function FileDiffView({ diff }: { diff: FileDiff }) {
       <div class="file-head" title={diff.path}>
         <span>{revealHidden(relativePath(diff.path, cwd))}</span>
         {!diff.oldText && <span class="badge">new</span>}
+        <DiffStat diffs={[diff]} />
       </div>
       <DiffView diff={diff} />
     </div>

@@ -1,4 +1,5 @@
 import type { Decision, FileDiff, ToolCall, ToolContent } from "../protocol/types";
+import { baseName, json } from "../ui/format";
 
 export const isDiff = (part: ToolContent): part is FileDiff => part?.type === "diff" && typeof part.path === "string";
 
@@ -24,6 +25,21 @@ export function commandOf(input: unknown) {
 /** The command that a call runs. Some agents give it only as the title. */
 export const commandOfCall = (call: ToolCall) =>
   call.terminal?.command ?? commandOf(call.raw?.input) ?? (call.kind === "execute" ? call.title : undefined);
+
+/** What a call's row says. A title such as "Editing files" or "bash" is followed by what it leaves out. */
+export function titleOf(call: ToolCall) {
+  const title = call.title || call.name || "Tool call";
+  const files = new Set(diffsOf(call.content).map(({ path }) => baseName(path)));
+  const command = /^\w+$/.test(title) && commandOfCall(call);
+  const subjects = command ? [command] : [...files];
+  return !subjects.length || subjects.some((each) => title.includes(each)) ? title : `${title}: ${subjects.join(", ")}`;
+}
+
+/** A raw output as text. Some agents put a tool's text only there, in an object. */
+export function outputText(output: unknown) {
+  const text = [member(output, "content"), member(output, "output")].find((each) => typeof each === "string" && each);
+  return json(text ?? output);
+}
 
 /** Agents wrap output in a Markdown fence for clients that render it; here it is preformatted already. */
 export function unfence(text: string) {

@@ -12,6 +12,7 @@ const endings: Record<string, string> = {
   end_turn: "Done",
   cancelled: "Stopped",
   error: "Failed",
+  interrupted: "Interrupted",
   forked: "Cut short by the fork",
   timeout: "Timed out",
   max_tokens: "Cut off at the token limit. Ask it to continue.",
@@ -25,7 +26,11 @@ export function TurnEnd({ end, turn }: { end: Logged; turn: Entry[] }) {
   if (end.event.type !== "state") return null;
   const { stopReason = "end_turn", empty } = end.event;
   const prompt = turn.find((entry) => isMessage(entry) && entry.role === "user");
-  const took = prompt ? Date.parse(end.at) - Date.parse(prompt.at) : 0;
+  // An interrupted turn may be closed only at the next start, so its length is unknown.
+  const wasInterrupted = turn.some(
+    (entry) => "event" in entry && entry.event.type === "error" && entry.event.error.code === "interrupted",
+  );
+  const took = prompt && !wasInterrupted ? Date.parse(end.at) - Date.parse(prompt.at) : 0;
   const isSilent = empty && stopReason === "end_turn";
   return (
     <>
@@ -33,7 +38,7 @@ export function TurnEnd({ end, turn }: { end: Logged; turn: Entry[] }) {
       <p class="turn-status" title={fullTime(end.at)}>
         {isSilent
           ? "The agent ended its turn without a reply. Its stderr may say why."
-          : (endings[stopReason] ?? stopReason)}
+          : (endings[wasInterrupted ? "interrupted" : stopReason] ?? stopReason)}
         {took >= 1000 && ` · ${duration(took)}`}
         <IconButton
           icon={GitFork}

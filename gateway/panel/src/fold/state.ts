@@ -65,7 +65,8 @@ function changes(state: SessionState, { seq, event }: Logged): Partial<SessionSt
     }
     case "usage": {
       const { type, extensions, ...usage } = event;
-      return { usage };
+      // Agents give the cost with only some updates.
+      return { usage: { ...usage, cost: usage.cost ?? state.usage?.cost } };
     }
     case "commands":
       return { commands: event.commands ?? [] };

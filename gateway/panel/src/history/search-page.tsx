@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Hit } from "../protocol/methods";
 import { profileName, profiles } from "../state/profiles";
 import { route, sessionHref } from "../state/route";
@@ -9,9 +9,12 @@ import { FailureNotice } from "../ui/failure";
 import { baseName, count, fullTime, shortTime } from "../ui/format";
 import { usePaused, useQuery } from "../ui/hooks";
 import { Page } from "../ui/page";
+import { useShortcut } from "../ui/shortcuts";
 import { markWords } from "./mark-words";
 
 const pageSize = 50;
+/** The server gives no more than this. */
+const mostHits = 1000;
 const typingPauseMs = 120;
 
 /** The start of a day in the reader's time zone, `offset` days after the one that a date input names. */
@@ -27,7 +30,9 @@ export function SearchPage() {
   const asked = usePaused(form, typingPauseMs);
   const [limit, setLimit] = useState(pageSize);
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => input.current?.focus(), []);
+  const focusQuery = () => input.current?.focus();
+  useLayoutEffect(focusQuery, []);
+  useShortcut("K", focusQuery);
   useEffect(() => {
     const filled = Object.entries(asked).filter((entry): entry is [string, string] => !!entry[1]);
     if (location.hash.startsWith("#/search")) history.replaceState(null, "", `#/search?${new URLSearchParams(filled)}`);
@@ -108,7 +113,7 @@ export function SearchPage() {
             <HitRow key={`${hit.sessionId}/${hit.seq}`} hit={hit} query={query} />
           ))}
         </ul>
-        {value?.length === limit && (
+        {value?.length === limit && limit < mostHits && (
           <button type="button" class="more" onClick={() => setLimit(limit + pageSize)}>
             Show more hits
           </button>

@@ -3,7 +3,6 @@ import type { Place } from "../conversation/context";
 import type { Summary } from "../protocol/types";
 import { AgentChoice } from "../sessions/agent-choice";
 import { FolderField } from "../sessions/folder-field";
-
 import { profiles } from "../state/profiles";
 import { navigate, sessionHref } from "../state/route";
 import { server } from "../state/server";
@@ -44,10 +43,13 @@ export function DeleteDialog({ session }: { session: Summary }) {
   }
   return (
     <FormDialog title="Delete this session?" verb="Delete" danger onSubmit={remove}>
-      <p class="plain">
-        <strong>{nameOf(session)}</strong> and its {count(session.messageCount, "message")} will be erased from the log.
-        This cannot be undone.
-      </p>
+      <div>
+        <p class="plain">
+          <strong>{nameOf(session)}</strong>
+        </p>
+        <p class="hint">{count(session.messageCount, "message")}</p>
+      </div>
+      <p>It will be erased from the log. This cannot be undone.</p>
       <FailureNotice failure={forks.failure} />
       {!!forks.value?.length && (
         <div class="markdown">

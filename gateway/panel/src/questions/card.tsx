@@ -1,3 +1,4 @@
+import { ArrowDown } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { focusComposer } from "../composer/focus";
@@ -16,6 +17,20 @@ export function useArmed() {
     return () => clearTimeout(timer);
   }, []);
   return armed && online.value;
+}
+
+/** What the question is about. It says so while some of that is out of sight, since scrollbars may not show. */
+export function CardBody({ children }: { children: ComponentChildren }) {
+  return (
+    <div class="card-body">
+      {children}
+      <p class="more-below">
+        <span>
+          <ArrowDown /> More below
+        </span>
+      </p>
+    </div>
+  );
 }
 
 interface Props {

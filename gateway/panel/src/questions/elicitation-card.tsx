@@ -6,7 +6,7 @@ import { Field, SafeLink, submitted } from "../ui/controls";
 import { Contained, FailureNotice, Notice } from "../ui/failure";
 import { revealHidden, webUrl } from "../ui/format";
 import { useAction } from "../ui/hooks";
-import { Card, useArmed } from "./card";
+import { Card, CardBody, useArmed } from "./card";
 import { choicesOf, inputName, readForm } from "./form-values";
 
 export function ElicitationCard({ request, others }: { request: ElicitationRequest; others: number }) {
@@ -27,26 +27,28 @@ export function ElicitationCard({ request, others }: { request: ElicitationReque
   return (
     <Card label="Question" icon={<MessageCircleQuestionMark />} heading="The agent asks" others={others}>
       <form onSubmit={submitted((values) => answer("accept", values))}>
-        <div class="card-body stack">
-          <p class="plain">{message}</p>
-          {isLink ? (
-            <p class="plain mono">
-              <SafeLink href={url}>{webUrl(url) ?? revealHidden(url ?? "")}</SafeLink>
-            </p>
-          ) : (
-            <Contained fallback={() => <Notice severity="error">This form is malformed. Decline it.</Notice>}>
-              {Object.entries(schema?.properties ?? {}).map(([name, field], index) => (
-                <Input
-                  key={name}
-                  name={inputName(index)}
-                  label={field?.title ?? name}
-                  field={field}
-                  required={schema.required?.includes?.(name) ?? false}
-                />
-              ))}
-            </Contained>
-          )}
-        </div>
+        <CardBody>
+          <div class="stack">
+            <p class="plain">{message}</p>
+            {isLink ? (
+              <p class="plain mono">
+                <SafeLink href={url}>{webUrl(url) ?? revealHidden(url ?? "")}</SafeLink>
+              </p>
+            ) : (
+              <Contained fallback={() => <Notice severity="error">This form is malformed. Decline it.</Notice>}>
+                {Object.entries(schema?.properties ?? {}).map(([name, field], index) => (
+                  <Input
+                    key={name}
+                    name={inputName(index)}
+                    label={field?.title ?? name}
+                    field={field}
+                    required={schema.required?.includes?.(name) ?? false}
+                  />
+                ))}
+              </Contained>
+            )}
+          </div>
+        </CardBody>
         <FailureNotice failure={action.failure} />
         <div class="buttons">
           <button type="submit" class="button primary" aria-disabled={!ready}>

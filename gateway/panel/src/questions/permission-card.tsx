@@ -11,7 +11,7 @@ import { Output } from "../text/output";
 import { Contained, FailureNotice } from "../ui/failure";
 import { count, json, relativePath, revealHidden } from "../ui/format";
 import { useAction } from "../ui/hooks";
-import { Card, useArmed } from "./card";
+import { Card, CardBody, useArmed } from "./card";
 
 const headings = new Map<string | undefined, string>([
   ["execute", "Run this command?"],
@@ -44,11 +44,13 @@ export function PermissionCard({ request, others }: { request: PermissionRequest
       heading={headings.get(toolCall.kind) ?? "Allow this?"}
       others={others}
     >
-      <div class="card-body stack tight">
-        <Contained fallback={() => <Output text={json(toolCall)} />}>
-          <Subject call={toolCall} />
-        </Contained>
-      </div>
+      <CardBody>
+        <div class="subject stack tight">
+          <Contained fallback={() => <Output text={json(toolCall)} />}>
+            <Subject call={toolCall} />
+          </Contained>
+        </div>
+      </CardBody>
       <FailureNotice failure={action.failure} />
       <div class="options">
         {options.map(({ optionId, name, kind }) => {
@@ -96,12 +98,12 @@ function Subject({ call }: { call: PermissionRequest["toolCall"] }) {
   return (
     <>
       {title && title !== command && !diffs.length && <p class="plain">{revealHidden(title)}</p>}
-      {command && <CommandView command={command} />}
       {command && (lines > 3 || command.length > 200) && (
         <p class="hint">
           {count(lines, "line")}, {count(command.length, "character")}. Read to the end.
         </p>
       )}
+      {command && <CommandView command={command} />}
       {typeof folder === "string" && folder !== cwd && <p class="mono">in {revealHidden(folder)}</p>}
       {!diffs.length && !command && (
         <ul class="locations">

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { type Place, PlaceContext, usePlace } from "../conversation/context";
+import { type Place, PlaceContext, usePlace, useWhole } from "../conversation/context";
 import { DecisionLine, ToolIcon } from "../conversation/tool-call";
-import { commandOfCall, diffsOf } from "../conversation/tool-facts";
+import { commandOf, commandOfCall, diffsOf } from "../conversation/tool-facts";
 import { isFinished } from "../fold/state";
 import type { ToolCall } from "../protocol/types";
 import { sessionHref } from "../state/route";
@@ -69,8 +69,10 @@ function TrailPage({ before }: { before?: number }) {
   );
 }
 
-function TrailEntry({ call }: { call: ToolCall }) {
+function TrailEntry({ call: preview }: { call: ToolCall }) {
   const { sessionId, cwd } = usePlace();
+  // A snapshot leaves out a very long command or diff, which must not keep it out of the trail.
+  const { whole: call } = useWhole(preview, !commandOf(preview.raw?.input));
   const paths = new Set(
     [...diffsOf(call.content), ...(call.locations ?? [])].map(({ path }) => relativePath(path, cwd)),
   );

@@ -41,8 +41,8 @@ export function PairingPage() {
           </p>
         ) : (
           <p>
-            The right link holds a token that lets this browser in. <code>turnlog serve</code> prints it when it starts,
-            and <code>turnlog open</code> opens it at any time.
+            The right link holds a token that lets this browser in. Run <code>turnlog open --print</code>, and paste
+            what it prints.
           </p>
         )}
         <Field label="Link" hint="The file named token in turnlog's data folder holds the same code.">

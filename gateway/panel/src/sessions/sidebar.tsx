@@ -1,15 +1,16 @@
 import { Bell, BellOff, Bot, Ellipsis, Import, LogOut, Search, ShieldCheck, SquarePen } from "lucide-preact";
 import { memo } from "preact/compat";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Summary } from "../protocol/types";
 import { notifying, setNotifying, unread } from "../state/attention";
 import { agentOf } from "../state/profiles";
-import { route, sessionHref } from "../state/route";
+import { navigate, route, sessionHref } from "../state/route";
 import { forgetServer } from "../state/server";
 import { loadOlderSessions, nameOf, olderThan, sessions, sessionsLoaded } from "../state/sessions";
 import { report } from "../state/toasts";
 import { Menu, moveFocusByArrows, Spinner } from "../ui/controls";
 import { baseName, fullTime, shortTime } from "../ui/format";
-import { shortcutName } from "../ui/shortcuts";
+import { shortcutName, useShortcut } from "../ui/shortcuts";
 
 export function Sidebar() {
   const { page } = route.value;
@@ -32,7 +33,7 @@ export function Sidebar() {
           <Bot /> Agents
         </a>
         <a {...link("rules")}>
-          <ShieldCheck /> Rules{" "}
+          <ShieldCheck /> Rules
         </a>
         <a {...link("import")}>
           <Import /> Import
@@ -56,8 +57,17 @@ function SessionList() {
   const all = sessions.value;
   // Those that need the user come first, so they cannot scroll out of sight.
   const ordered = [...all.filter(({ questions }) => questions > 0), ...all.filter(({ questions }) => !questions)];
+
+  const ref = useRef<HTMLUListElement>(null);
+  const focusFirst = () => ref.current?.querySelector("a")?.focus();
+  const hasWindow = route.value.page === "sessions";
+  useShortcut("L", () => (ref.current?.checkVisibility() ? focusFirst() : navigate("#/sessions")));
+  useLayoutEffect(() => {
+    if (hasWindow) focusFirst();
+  }, [hasWindow]);
+
   return (
-    <ul class="session-list" onKeyDown={moveFocusByArrows}>
+    <ul ref={ref} class="session-list" onKeyDown={moveFocusByArrows}>
       {ordered.map((session) => (
         <SessionRow
           key={session.id}

@@ -35,3 +35,17 @@ test("a unified diff's headers are told from lines that look like them", () => {
     { kind: "added", text: "new" },
   ]);
 });
+
+test.for([
+  ["a\nb", "a\nb\nc", "same a, same b, added c"],
+  ["a\nb\n", "a\r\nc\r\n", "gap Line endings change from LF to CRLF, same a, removed b, added c"],
+  ["a\r\nb\r\n", "a\r\nb\n", "gap Line endings change from CRLF to LF and CRLF, gap 2 unchanged lines"],
+  ["a\r\nb\r\n", "a\r\nb", "gap The line break at the end is removed, gap 2 unchanged lines"],
+  ["a", "a\n", "gap The line break at the end is added, same a"],
+])("line breaks that differ are named, not shown as changed lines: %j to %j", ([before = "", after = "", expected]) => {
+  expect(
+    compare(before, after)
+      .rows.map(({ kind, text }) => `${kind} ${text}`)
+      .join(", "),
+  ).toBe(expected);
+});

@@ -23,12 +23,28 @@ const maxEditLength = 2000;
 
 const linesOf = (text: string) => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []);
 
+/** The line endings that a text uses: "LF", "CRLF", both or neither. */
+const endingsOf = (text: string) =>
+  [/(?<!\r)\n/.test(text) && "LF", text.includes("\r\n") && "CRLF"].filter(Boolean).join(" and ");
+
+/** Says in words what the rows cannot show. */
+function unseenChanges(before: string, after: string) {
+  const [from, to] = [endingsOf(before), endingsOf(after)];
+  const notes = from && to && from !== to ? [`Line endings change from ${from} to ${to}`] : [];
+  if (before && after && before.endsWith("\n") !== after.endsWith("\n")) {
+    notes.push(`The line break at the end is ${after.endsWith("\n") ? "added" : "removed"}`);
+  }
+  return notes.map((text): Row => ({ kind: "gap", text }));
+}
+
 export function compare(before: string, after: string): Comparison {
-  const changes = diffLines(before, after, { maxEditLength }) ?? [
+  // Between two texts that each mix line endings, only the rows can say which lines changed theirs.
+  const stripTrailingCr = [before, after].some((text) => endingsOf(text) !== "LF and CRLF");
+  const changes = diffLines(before, after, { maxEditLength, stripTrailingCr, ignoreNewlineAtEof: true }) ?? [
     { value: before, removed: true, added: false },
     { value: after, removed: false, added: true },
   ];
-  const result: Comparison = { added: 0, removed: 0, rows: [], numbered: !before };
+  const result: Comparison = { added: 0, removed: 0, rows: unseenChanges(before, after), numbered: !before };
   let oldLine = 1;
   let newLine = 1;
   let removed: Row[] = [];

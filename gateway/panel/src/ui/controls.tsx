@@ -2,6 +2,7 @@ import { Check, ChevronRight, Copy, type LucideIcon } from "lucide-preact";
 import type { ButtonHTMLAttributes, ComponentChildren } from "preact";
 import { useId, useState } from "preact/hooks";
 import { report } from "../state/toasts";
+import { copyText } from "./clipboard";
 import { webUrl } from "./format";
 
 export function IconButton({
@@ -20,7 +21,7 @@ export function IconButton({
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }) {
   const [copied, setCopied] = useState(false);
   async function copy() {
-    await navigator.clipboard.writeText(text);
+    await copyText(text);
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 
 /** On a Mac, Option with a letter types a character, so shortcuts there take Control as well. */
 const isMac = navigator.userAgent.includes("Mac");
@@ -7,7 +7,7 @@ export const shortcutName = (letter: string) => (isMac ? `⌃⌥${letter}` : `Al
 
 /** Calls `listener` for a letter's shortcut, by the key's position, so that it works in any alphabet. */
 export function useShortcut(letter: string, listener: () => void) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (!event.altKey || event.ctrlKey !== isMac || event.metaKey || event.shiftKey || event.code !== `Key${letter}`)
         return;
