@@ -83,6 +83,10 @@ func (o *Overview) apply(r Record, event Event, item *Item) {
 		}
 	case Usage:
 		e.Extensions = nil
+		if e.Cost == nil && o.Usage != nil {
+			// The cost is the session's so far, and some agents give it only as a turn ends.
+			e.Cost = o.Usage.Cost
+		}
 		o.Usage = &e
 	case Commands:
 		o.Commands = e.Commands

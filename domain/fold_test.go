@@ -51,3 +51,11 @@ func TestAddingTextDoesNotCopyWhatCameBefore(t *testing.T) {
 		t.Errorf("folding %d bytes allocated %d", size, allocated)
 	}
 }
+
+func TestUsageWithoutACostKeepsTheLastOne(t *testing.T) {
+	const cost = `{"amount":1.5,"currency":"USD"}`
+	got := folded(Outline, Usage{Used: 1, Cost: []byte(cost)}, Usage{Used: 2}).Overview.Usage
+	if got.Used != 2 || string(got.Cost) != cost {
+		t.Errorf("got %d used and the cost %s", got.Used, got.Cost)
+	}
+}
