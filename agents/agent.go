@@ -140,7 +140,11 @@ func (a *agent) run() {
 
 func (a *agent) start() (*process.Process, error) {
 	h, plan := a.host, a.plan
-	a.secrets.add(plan.launch.Env, h.config.Secrets)
+	a.secrets.add(h.config.Secrets)
+	a.secrets.addArgs(plan.launch.Args...)
+	for name, value := range plan.launch.Env {
+		a.secrets.addVariable(name, value)
+	}
 	a.secrets.addInherited(plan.environ)
 	p, err := process.Start(process.Spec{Cmd: plan.launch.Cmd, Args: plan.launch.Args, Env: plan.environ, Dir: plan.dir, RecordDir: ProcessDir(h.config.Dir)})
 	if err != nil {
@@ -151,7 +155,7 @@ func (a *agent) start() (*process.Process, error) {
 		return nil, domain.Errorf(domain.AgentLaunchFailed, "cannot start %s: %v; %s", plan.profile.Name, err, advice).
 			With("command", plan.launch.Cmd).With("stderr", "")
 	}
-	conn := acp.NewConn(&wire{agent: a, pid: p.Pid(), Lines: jsonrpc.NewLines(p.Stdout, p.Stdin, jsonrpc.MaxFrame)}, acp.Options{
+	conn := acp.NewConn(&wire{agent: a, pid: p.Pid(), begun: map[[2]string]string{}, Lines: jsonrpc.NewLines(p.Stdout, p.Stdin, jsonrpc.MaxFrame)}, acp.Options{
 		ProfileID: plan.profile.ID, ProfileName: plan.profile.Name, ProfileWord: h.wordFor(plan.profile),
 		Version: h.config.Version, Timeout: h.config.RequestTimeout, Noise: p.Note, AuthChanged: a.setAuth,
 	})

@@ -221,8 +221,10 @@ func (h *Host) agentAt(ctx context.Context, profile domain.Profile, brought *env
 		return nil, err
 	}
 	for _, server := range place.MCPServers {
+		a.secrets.addArgs(server.Args...)
+		a.secrets.addArgs(server.URL)
 		for _, variable := range server.Variables() {
-			a.secrets.add(map[string]string{variable.Name: variable.Value}, nil)
+			a.secrets.addVariable(variable.Name, variable.Value)
 		}
 	}
 	return a, nil

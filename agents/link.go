@@ -1,6 +1,8 @@
 package agents
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"turnlog/agents/acp"
@@ -51,9 +53,13 @@ func (l *link) Report(command domain.Command) {
 	if update, ok := command.(domain.ReportCall); ok {
 		if s.state.BeginsCall(update) {
 			s.releaseText()
+			s.releaseCallSeam(update.Call.ID)
 			if s.thinner.Holds(update.Call.ID) {
 				s.releaseCalls()
 			}
+		}
+		if l.agent.secrets.configured.Load() != nil {
+			update = s.passCall(update, &l.agent.secrets)
 		}
 		wasHolding := s.thinner.Holding()
 		command = s.thinner.Pass(s.state, update)
@@ -72,6 +78,9 @@ func (l *link) Report(command domain.Command) {
 // releaseOutput logs all that is being held back. s.mu is held.
 func (s *session) releaseOutput() {
 	s.releaseText()
+	for _, id := range slices.Sorted(maps.Keys(s.callSeams)) {
+		s.releaseCallSeam(id)
+	}
 	s.releaseCalls()
 }
 

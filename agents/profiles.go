@@ -71,13 +71,14 @@ func (h *Host) Entries(ctx context.Context, refresh bool) ([]domain.CatalogEntry
 	return entries, err
 }
 
-// ResolveLaunch returns the command that a profile runs, without its variables' values.
+// ResolveLaunch returns the command that a profile runs, without its secrets.
 func (h *Host) ResolveLaunch(ctx context.Context, profileID string) (domain.Launch, error) {
 	profile, err := h.catalog.Profile(profileID)
 	if err != nil {
 		return domain.Launch{}, err
 	}
 	launch, err := h.catalog.Resolve(ctx, profile)
+	launch.Args, _ = domain.HideSecrets(launch.Args)
 	launch.Env, launch.Cwd = domain.NamesOnly(launch.Env), h.defaultFolder(profile)
 	return launch, err
 }

@@ -14,19 +14,14 @@ import (
 	"turnlog/domain"
 )
 
-const redacted = "[redacted]"
-
 // shortestSecret keeps values such as "1" and "debug" from being cut out of ordinary text.
 const shortestSecret = 8
 
-var (
-	secretName = regexp.MustCompile(`(?i)(^|[_-])(\w*KEY|\w*TOKEN|\w*SECRET|PASSWORD|PASSWD|PASS|PAT|CREDENTIALS?|AUTH|AUTHORIZATION|COOKIE)($|[_-])`)
-	// settingName is for a choice such as AUTH_TYPE, whose value ACP's own frames may need.
-	settingName = regexp.MustCompile(`(?i)[_-](TYPE|MODE|METHOD|SCHEME|SOURCE|STORE)$`)
-	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/@\s]+)@`)
-	// escapable matches a character that some JSON writers escape and others do not.
-	escapable = regexp.MustCompile(`[^\w .-]`)
-)
+// tellingStart is the length from which the start of a secret counts as a piece of it.
+const tellingStart = 4
+
+// escapable matches a character that some JSON writers escape and others do not.
+var escapable = regexp.MustCompile(`[^\w .-]`)
 
 // redactor cuts secrets out of what an agent sends. The conversation loses
 // only what is surely secret, since a cut there changes the record.
@@ -41,15 +36,28 @@ type redactor struct {
 	spelledManyWays atomic.Bool
 }
 
-// add takes a profile's or an MCP server's variables, and values that are secret whatever they look like.
-func (r *redactor) add(variables map[string]string, secrets []string) {
-	for name, value := range variables {
-		r.note(&r.possible, value)
-		for _, secret := range secretsIn(name, value) {
-			r.note(&r.configured, secret)
-			secrets = append(slices.Clip(secrets), secret)
-		}
+// addVariable takes a profile's or an MCP server's variable or header.
+func (r *redactor) addVariable(name, value string) {
+	r.note(&r.possible, value)
+	r.addConfigured(domain.SecretsIn(name, value))
+}
+
+// addArgs takes a command's arguments, or a URL.
+func (r *redactor) addArgs(args ...string) {
+	_, secrets := domain.HideSecrets(args)
+	r.addConfigured(secrets)
+}
+
+func (r *redactor) addConfigured(secrets []string) {
+	secrets = slices.DeleteFunc(secrets, isPath)
+	r.add(secrets)
+	for _, secret := range secrets {
+		r.note(&r.configured, secret)
 	}
+}
+
+// add takes values that are secret whatever they look like.
+func (r *redactor) add(secrets []string) {
 	for _, secret := range secrets {
 		r.note(&r.sure, secret)
 		r.note(&r.possible, secret)
@@ -63,28 +71,16 @@ func (r *redactor) add(variables map[string]string, secrets []string) {
 func (r *redactor) addInherited(environ []string) {
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
-		for _, secret := range secretsIn(name, value) {
+		for _, secret := range slices.DeleteFunc(domain.SecretsIn(name, value), isPath) {
 			r.note(&r.possible, secret)
 		}
 	}
 }
 
-// secretsIn returns the parts of a variable that are surely secret.
-func secretsIn(name, value string) (secrets []string) {
-	if match := urlPassword.FindStringSubmatch(value); match != nil {
-		secrets = append(secrets, match[1])
-	}
-	if secretName.MatchString(name) && !settingName.MatchString(name) && !isPath(value) && strings.Trim(value, "0123456789") != "" {
-		// A header's value may be "Bearer KEY", and the key may appear alone.
-		secrets = append(secrets, value, value[strings.LastIndexByte(value, ' ')+1:])
-	}
-	return secrets
-}
-
 // isPath tells a key's file from a key in base64 that happens to begin with a slash.
 func isPath(value string) bool {
 	_, err := os.Lstat(value)
-	return filepath.IsAbs(value) && (err == nil || filepath.Ext(value) != "")
+	return filepath.IsAbs(value) && err == nil
 }
 
 func (r *redactor) note(list *atomic.Pointer[[][]byte], value string) {
@@ -111,7 +107,7 @@ func cut(data []byte, secrets *[][]byte) []byte {
 	if secrets != nil {
 		for _, secret := range *secrets {
 			if bytes.Contains(data, secret) {
-				data = bytes.ReplaceAll(data, secret, []byte(redacted))
+				data = bytes.ReplaceAll(data, secret, []byte(domain.Redacted))
 			}
 		}
 	}
@@ -140,6 +136,33 @@ func (r *redactor) unfinished(text string) (end string) {
 		}
 	}
 	return end
+}
+
+// breaksOff reports whether a string in value ends inside a configured secret.
+func (r *redactor) breaksOff(value jsontext.Value) bool {
+	for _, secret := range *r.configured.Load() {
+		for rest, found := []byte(value), true; found; {
+			if _, rest, found = bytes.Cut(rest, secret[:tellingStart]); found {
+				end := bytes.IndexByte(rest[:min(len(rest), len(secret))], '"')
+				if end >= 0 && bytes.HasPrefix(secret[tellingStart:], rest[:end]) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// continued returns how many bytes of text complete a configured secret that begins with start.
+func (r *redactor) continued(start, text string) int {
+	for ; start != ""; start = start[1:] {
+		for _, secret := range *r.configured.Load() {
+			if rest, begins := strings.CutPrefix(string(secret), start); begins && strings.HasPrefix(text, rest) {
+				return len(rest)
+			}
+		}
+	}
+	return 0
 }
 
 func (r *redactor) text(text string) string { return string(cut([]byte(text), r.possible.Load())) }

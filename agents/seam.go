@@ -1,6 +1,8 @@
 package agents
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"turnlog/domain"
@@ -34,5 +36,66 @@ func (s *session) releaseText() {
 	if held := s.seam; held != nil {
 		s.seam = nil
 		s.record(domain.ReportChunk{Chunk: *held})
+	}
+}
+
+// passCall is passChunk for a tool's output. A terminal's is streamed, so its
+// end waits for the next piece. The other fields are resent whole, so one that
+// breaks off inside a secret waits for its next version. s.mu is held.
+func (s *session) passCall(update domain.ReportCall, secrets *redactor) domain.ReportCall {
+	call := &update.Call
+	held := s.callSeams[call.ID]
+	delete(s.callSeams, call.ID)
+	ended := call.Status.Finished()
+	waiting := domain.ReportCall{Call: domain.ToolCall{ID: call.ID}}
+
+	if terminal := update.Terminal; terminal == nil && !ended {
+		waiting.Terminal = held.Terminal
+	} else if update.Terminal = cmp.Or(terminal, held.Terminal); terminal != nil {
+		output := &terminal.Output
+		if held.Terminal != nil {
+			output.Data, output.Mode = string(secrets.frame([]byte(held.Terminal.Output.Data+output.Data))), domain.Append
+		}
+		if start := secrets.unfinished(output.Data); start != "" && !ended && terminal.ExitStatus == nil {
+			output.Data = strings.TrimSuffix(output.Data, start)
+			waiting.Terminal = &domain.Terminal{TerminalID: terminal.TerminalID, Output: domain.TerminalOutput{Data: start, Mode: domain.Append}}
+		}
+	}
+
+	// An update that is all that describes a call must go on describing it.
+	mayWait := !ended && (update.Announced || !s.state.BeginsCall(update))
+	content := passField(&call.Content, held.Call.Content, mayWait, func(content []domain.ToolContent) bool {
+		return slices.ContainsFunc(content, func(c domain.ToolContent) bool {
+			// Some agents close a code fence after each version.
+			return len(secrets.unfinished(strings.TrimRight(c.Content.Text, "`\n"))) >= tellingStart
+		})
+	})
+	raw := domain.RawIO{
+		Input:  passField(&call.Raw.Input, held.Call.Raw.Input, mayWait, secrets.breaksOff),
+		Output: passField(&call.Raw.Output, held.Call.Raw.Output, mayWait, secrets.breaksOff),
+	}
+	if waiting.Terminal != nil || content != nil || raw.Input != nil || raw.Output != nil {
+		waiting.Call.Content, waiting.Call.Raw = content, raw
+		s.callSeams[call.ID] = waiting
+	}
+	return update
+}
+
+// passField leaves a field's newest version in it, or else returns that to wait.
+func passField[S ~[]E, E any](field *S, held S, mayWait bool, breaksOff func(S) bool) (waiting S) {
+	if *field == nil {
+		*field = held
+	}
+	if mayWait && breaksOff(*field) {
+		waiting, *field = *field, nil
+	}
+	return waiting
+}
+
+// releaseCallSeam passes on what waits of one call. The caller then releases the thinner. s.mu is held.
+func (s *session) releaseCallSeam(id string) {
+	if held, waits := s.callSeams[id]; waits {
+		delete(s.callSeams, id)
+		s.record(s.thinner.Pass(s.state, held))
 	}
 }

@@ -49,6 +49,8 @@ type session struct {
 	releaseIn time.Duration
 	// seam is the end of a message's text, while it could be the start of a secret.
 	seam *domain.Message
+	// callSeams is the same for tools' output, by the agent's id for the call.
+	callSeams map[string]domain.ReportCall
 }
 
 type stored struct{}
@@ -64,7 +66,10 @@ func (h *Host) acquire(id string) (*session, error) {
 	}
 	s := h.sessions[id]
 	if s == nil {
-		s = &session{host: h, id: id, gate: make(chan struct{}, 1), commit: stored{}, queued: map[string]*prompt{}, questions: map[string]*question{}}
+		s = &session{
+			host: h, id: id, gate: make(chan struct{}, 1), commit: stored{},
+			queued: map[string]*prompt{}, questions: map[string]*question{}, callSeams: map[string]domain.ReportCall{},
+		}
 		h.sessions[id] = s
 	}
 	s.users++

@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +23,9 @@ type wire struct {
 	*jsonrpc.Lines
 	agent *agent
 	pid   int
+	// begun holds, by stream and field, the start of a secret with which the
+	// last traced string ended. Only the reader uses it.
+	begun map[[2]string]string
 }
 
 func (w *wire) Read() ([]byte, error) {
@@ -53,13 +57,48 @@ func (w *wire) trace(direction string, frame []byte) {
 	}
 	text := w.agent.secrets.text(string(frame))
 	if direction == "out" {
-		text = namedValue.ReplaceAllString(text, `$1"`+redacted+`"`)
+		text = namedValue.ReplaceAllString(text, `$1"`+domain.Redacted+`"`)
+	} else if w.agent.secrets.configured.Load() != nil {
+		text = w.cutPieces(text)
 	}
 	line := traceLine{At: domain.TimeOf(time.Now()), Profile: w.agent.plan.profile.ID, PID: w.pid, Direction: direction, Message: jsontext.Value(text)}
 	if !line.Message.IsValid(domain.Lenient) {
 		line.Message, line.Text = nil, text
 	}
 	t.write(line)
+}
+
+var (
+	// stringField matches a name, its string, and the end of that with any closing code fence.
+	stringField = regexp.MustCompile(`("\w+"\s*:\s*")((?:[^"\\]|\\.)*?)((?:\\n\x60+(?:\\n)?)?")`)
+	streamField = regexp.MustCompile(`"(?:sessionId|sessionUpdate|toolCallId)"\s*:\s*"[^"]*"`)
+)
+
+// cutPieces cuts out a secret that comes spread over frames, but for its first
+// few characters. A trace holds nothing back, so a piece goes on suspicion.
+func (w *wire) cutPieces(frame string) string {
+	stream, secrets := strings.Join(streamField.FindAllString(frame, -1), ""), &w.agent.secrets
+	return stringField.ReplaceAllStringFunc(frame, func(field string) string {
+		parts := stringField.FindStringSubmatch(field)
+		key, text := [2]string{stream, parts[1]}, parts[2]
+		before := w.begun[key]
+		start := secrets.unfinished(before + text)
+		if w.begun[key] = start; start == "" {
+			delete(w.begun, key)
+		}
+		from, to := secrets.continued(before, text), len(text)
+		if len(start) >= tellingStart {
+			to -= min(len(start), len(text))
+		}
+		kept := text[from:max(from, to)]
+		if from > 0 {
+			kept = domain.Redacted + kept
+		}
+		if to < len(text) {
+			kept += domain.Redacted
+		}
+		return parts[1] + kept + parts[3]
+	})
 }
 
 type traceLine struct {

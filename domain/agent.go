@@ -17,8 +17,10 @@ type Profile struct {
 	Default    bool              `json:"default"`
 }
 
-// Public returns the profile as clients may see it: Env keeps its names only.
+// Public returns the profile as clients may see it: Env keeps its names only,
+// and Args lose their secrets.
 func (p Profile) Public() Profile {
+	p.Args, _ = HideSecrets(p.Args)
 	p.Env = NamesOnly(p.Env)
 	return p
 }
@@ -41,7 +43,8 @@ func (p Profile) Agent() string {
 }
 
 // ProfilePatch changes the fields that are not nil. In Env, an empty value
-// keeps the stored one, so a client can send back what it was shown.
+// keeps the stored one, as Redacted does in Args, so a client can send back
+// what it was shown.
 type ProfilePatch struct {
 	Name       *string           `json:"name,omitzero"`
 	AgentID    *string           `json:"agentId,omitzero"`

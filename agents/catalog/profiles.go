@@ -110,6 +110,11 @@ func (c *Catalog) UpdateProfile(id string, patch domain.ProfilePatch) (domain.Pr
 			return "", err
 		}
 		patched := apply(p, patch)
+		if patch.Args != nil {
+			if patched.Args, err = domain.RestoreSecrets(patch.Args, p.Args); err != nil {
+				return "", err
+			}
+		}
 		if p.ID == demoID && (patched.Name != p.Name || patched.AgentID != p.AgentID || patched.Cmd != "") {
 			return "", domain.Errorf(domain.InvalidParams, "the demo keeps its name and command; make another profile instead")
 		}
@@ -123,9 +128,6 @@ func apply(p domain.Profile, patch domain.ProfilePatch) domain.Profile {
 	p.Cmd = *cmp.Or(patch.Cmd, &p.Cmd)
 	p.DefaultCwd = *cmp.Or(patch.DefaultCwd, &p.DefaultCwd)
 	p.Transport = *cmp.Or(patch.Transport, &p.Transport)
-	if patch.Args != nil {
-		p.Args = patch.Args
-	}
 	if patch.Env != nil {
 		env := map[string]string{}
 		for name, value := range patch.Env {

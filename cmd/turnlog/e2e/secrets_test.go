@@ -44,14 +44,76 @@ func TestSecretsStayInTheSettings(t *testing.T) {
 	})
 	contains(t, "what clients get", shown, "[redacted]")
 	bed.Stop()
-	for _, secret := range []string{"marzipan", header, password, inherited, bed.Token} {
+	noLeaks(t, bed, shown, "marzipan", header, password, inherited, bed.Token)
+	equal(t, "the trace has frames", slices.Contains(filesHolding(bed, bed.Data, "session/prompt"), "trace.ndjson"), true)
+}
+
+// noLeaks checks what clients were shown, the server's stderr, and every file but the settings.
+func noLeaks(t *testing.T, bed *testbed.Bed, shown string, secrets ...string) {
+	t.Helper()
+	for _, secret := range secrets {
 		lacks(t, "what clients get, and the server's stderr", shown+bed.Stderr(), secret)
 		files := slices.DeleteFunc(filesHolding(bed, bed.Data, secret), func(name string) bool {
 			return name == "settings.json" || name == "token" || strings.HasPrefix(name, "mcp/")
 		})
 		equal(t, "the files that hold "+secret, files, files[:0:0])
 	}
-	equal(t, "the trace has frames", slices.Contains(filesHolding(bed, bed.Data, "session/prompt"), "trace.ndjson"), true)
+}
+
+func TestSecretsInArgumentsAndURLsStayInTheSettings(t *testing.T) {
+	const key, password, query = "marzipan-0123456789", "praline-0123456789", "nougat-0123456789"
+	bed, c := start(t, "--trace")
+	leak := key + " " + password + " " + query
+	agent := bed.Agent(script{On: on{"session/prompt#1": {{Text: leak}, {Stderr: leak}}}})
+	wrapper := bed.Write("wrapper", `echo "$@" > "$0.args"; shift 2; exec "$@"`)
+	agent.Profile.Cmd, agent.Profile.Args = "/bin/sh", append([]string{wrapper, "--api-key", key, agent.Profile.Cmd}, agent.Profile.Args...)
+	c.Add(agent)
+	edited := c.Call[domain.Profile]("ui/agents.update_profile", with(profile(agent), "args", agent.Profile.Public().Args))
+	equal(t, "the arguments shown", edited.Args[1:3], []string{"--api-key", domain.Redacted})
+	servers := []object{
+		{"name": "db", "command": "/bin/db", "args": []string{"postgres://app:" + password + "@db/app"}},
+		{"type": "http", "name": "m", "url": "http://localhost/mcp?api_key=" + query},
+	}
+	id := c.Call[domain.Created]("ui/session.create", with(profile(agent), "mcpServers", servers)).ID
+	equal(t, "the files with the agent's arguments", slices.Contains(filesHolding(bed, bed.Root, "--api-key "+key), "wrapper.args"), true)
+	contains(t, "what the agent got", string(agent.Calls("session/new")[0].Params), password, query)
+	shown := asJSON([]any{
+		c.Say(id, "one"), c.Call[any]("ui/agents.profiles.list", nil),
+		c.Call[any]("ui/agents.resolve_launch", profile(agent)), c.Call[any]("ui/agents.stderr", profile(agent)),
+	})
+	bed.Stop()
+	noLeaks(t, bed, shown, key, password, query)
+}
+
+func TestSecretSplitAcrossUpdatesIsInNoEventOrTrace(t *testing.T) {
+	bed, c := start(t, "--trace")
+	var steps []step
+	delta := func(id, data string) step {
+		return revise(id, "_meta", object{"terminal_output_delta": object{"data": data}})
+	}
+	steps, whole := append(steps, announce("terminal"), announce("resent")), ""
+	for _, piece := range []string{"KEY=s", "k-marzipan", "-nougat", "-praline is it"} {
+		whole += piece
+		steps = append(steps, step{Text: piece}, delta("terminal", piece),
+			revise("resent", "content", output("```\n"+whole+"\n```"), "rawOutput", object{"stdout": whole}))
+	}
+	// Output that only begins like the secret is logged when its call or the turn ends.
+	for _, id := range []string{"ends", "stays"} {
+		steps = append(steps, announce(id, "content", output("sk-m"), "rawInput", object{"text": "sk-m"}), delta(id, "tests"))
+	}
+	agent := bed.Agent(script{On: on{"session/prompt": append(steps, revise("ends", "status", "completed"))}})
+	agent.Profile.Env = map[string]string{"MODEL_API_KEY": "sk-marzipan-nougat-praline"}
+	id := c.Create(c.Add(agent))
+	events := c.Say(id, "one")
+	calls := c.Snapshot(id).ToolCalls
+	contains(t, "the terminal", asJSON(calls[0]), `"output":"KEY=[redacted] is it"`)
+	contains(t, "the resent output", asJSON(calls[1]), `KEY=[redacted] is it\n`, `"stdout":"KEY=[redacted] is it"`)
+	for _, call := range calls[2:] {
+		contains(t, "harmless output", asJSON(call), `"type":"text","text":"sk-m"`, `"input":{"text":"sk-m"}`, `"output":"tests"`)
+	}
+	bed.Stop()
+	noLeaks(t, bed, asJSON(events), "marzipan", "nougat", "praline")
+	equal(t, "the trace has the text around it", slices.Contains(filesHolding(bed, bed.Data, `"text":"[redacted] is it"`), "trace.ndjson"), true)
 }
 
 func TestSecretStreamedInPiecesIsCutOutToo(t *testing.T) {
