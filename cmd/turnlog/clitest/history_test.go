@@ -114,6 +114,12 @@ func TestImportedSessionsGoByTheirAgent(t *testing.T) {
 	s.fails(1, `no profile "cluade"`, "sessions", "--agent", "cluade")
 	s.fails(1, `no profile "cluade"`, "search", "glaze", "--agent", "cluade")
 
+	s.Write("work/old.jsonl", `{"sessionId":"old","seq":1,"at":"2026-03-01T10:00:00Z","event":{"type":"session_created","name":"Oven","importedFrom":"copilot-sdk"}}
+{"sessionId":"old","seq":2,"at":"2026-03-01T10:00:00Z","event":{"type":"notice","severity":"info","title":"Cold","description":"Light it."}}`)
+	s.ok("import", "turnlog", "old.jsonl")
+	s.has(s.ok("sessions", "--agent", "devmentorai"), "Oven")
+	s.has(s.ok("show", "old"), "! Cold\n  Light it.\n")
+
 	s.fails(2, "no kind of history", "import", history)
 	s.fails(2, "QUERY is missing", "search")
 	s.fails(2, "TOOL is missing", "permissions", "revoke", "01")

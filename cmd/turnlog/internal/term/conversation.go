@@ -74,7 +74,10 @@ func (c *Conversation) Event(record domain.Record, event domain.Event) {
 	case domain.Plan:
 		c.showPlan(e)
 	case domain.Notice:
-		c.Note(Yellow, "! %s", OneLine(e.Title+" "+e.Description))
+		c.Note(Yellow, "! %s", OneLine(e.Title))
+		if e.Description != "" {
+			c.Note(Yellow, "  %s", OneLine(e.Description))
+		}
 	case domain.ContextLost:
 		c.Note(Yellow, "! The agent starts afresh: %s. %s", OneLine(e.Reason), Carried(e.Carried))
 	case domain.SessionForked:
