@@ -195,6 +195,9 @@ func (s *Store) noteStorage(err error) {
 		slog.Info("the log can be written again")
 	} else {
 		s.storage = domain.Storage{Message: fmt.Sprintf("cannot write %s: %v; free some space on that disk, and turnlog goes on by itself", s.path, err)}
+		if IsDamage(err) {
+			s.storage.Message = damaged(s.path, err).Error()
+		}
 		slog.Error(s.storage.Message)
 	}
 	announce(&s.storageChanged)

@@ -3,6 +3,7 @@ package eventstore
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -16,6 +17,10 @@ func (s *Store) Backup(ctx context.Context, path string) (err error) {
 		return domain.Errorf(domain.InvalidParams, "%s exists already; choose a new name for the backup", path)
 	}
 	defer func() {
+		// The file that it names is the temporary one.
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			err = failure.Err
+		}
 		if err != nil {
 			err = domain.Errorf(domain.StorageFailed, "cannot back up to %s: %v; check that its folder exists and has space", path, err)
 		}

@@ -1,7 +1,9 @@
 package eventstore
 
 import (
+	"bytes"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,5 +81,37 @@ func TestASoundLogThatCannotBeOpenedIsNotCalledDamaged(t *testing.T) {
 	check(t, os.MkdirAll(filepath.Join(path+"-wal", "in the way"), 0o700))
 	if _, err := Open(t.Context(), path); err == nil || strings.Contains(err.Error(), "damaged") || !strings.Contains(err.Error(), "space") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestADamagedTableIsRefusedUntouched(t *testing.T) {
+	s := openNew(t)
+	check(t, s.Append(notices("a", 1, 1, "x")).Wait(t.Context()))
+	starts, err := column[int](t.Context(), s, `SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size
+		WHERE name NOT IN ('events_rules', 'streams_erasing')`)
+	check(t, errors.Join(err, s.Close()))
+	sound, err := os.ReadFile(s.path)
+	check(t, err)
+	for _, start := range starts {
+		broken := bytes.Clone(sound)
+		copy(broken[start:], "not a page of SQLite's")
+		check(t, os.WriteFile(s.path, broken, 0o600))
+		_, err := Open(t.Context(), s.path)
+		if after, _ := os.ReadFile(s.path); err == nil || !strings.Contains(err.Error(), "is damaged") || !bytes.Equal(after, broken) {
+			t.Errorf("damage at byte %d gave %v", start, err)
+		}
+	}
+}
+
+func TestAWALWithoutItsFileIsKept(t *testing.T) {
+	s := openNew(t)
+	check(t, s.Append(notices("a", 1, 1, "x")).Wait(t.Context()))
+	wal, err := os.ReadFile(s.path + "-wal")
+	check(t, errors.Join(err, s.Close()))
+	for name, lose := range map[string]func(string) error{"missing": os.Remove, "empty": func(path string) error { return os.WriteFile(path, nil, 0o600) }} {
+		check(t, errors.Join(lose(s.path), os.WriteFile(s.path+"-wal", wal, 0o600)))
+		if _, err := Open(t.Context(), s.path); err == nil || !strings.Contains(err.Error(), "-wal file is not") || WALSize(s.path) != int64(len(wal)) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

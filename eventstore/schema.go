@@ -96,6 +96,10 @@ func openWriter(path string) (*sql.DB, error) {
 // formatOf returns the file's format version, 0 for a new file. It only reads,
 // so a file that it refuses stays as it was.
 func formatOf(ctx context.Context, path string) (int, error) {
+	// SQLite would delete such a WAL, which may be all that is left of the newest events.
+	if fileSize(path) == 0 && WALSize(path) > 0 {
+		return 0, damaged(path, "it is missing or empty, and its -wal file is not")
+	}
 	// Creating the file here makes it private; SQLite gives its WAL the same mode.
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -122,21 +126,43 @@ func formatOf(ctx context.Context, path string) (int, error) {
 		return 0, domain.Errorf(domain.StorageFailed, "%s is another program's database; move it away, or choose another folder with --data", path)
 	case version > FormatVersion:
 		return 0, domain.Errorf(domain.StorageFailed, "%s has format %d, and this turnlog reads up to %d; upgrade turnlog", path, version, FormatVersion)
+	case version == FormatVersion:
+		if _, err := db.ExecContext(ctx, readNewestPages); err != nil {
+			return 0, cannotOpen(path, err)
+		}
 	}
 	return version, nil
 }
 
+// readNewestPages goes down each table and index that an append changes, at a
+// cost that does not grow with the log. Damage elsewhere shows when it is read.
+const readNewestPages = `SELECT (SELECT max(key) FROM streams), (SELECT max(id) FROM streams),
+	(SELECT max(work) FROM streams WHERE work > 0), (SELECT max(position) FROM events), (SELECT max(stream) FROM events),
+	(SELECT max(stream) FROM checkpoints), (SELECT max(digest) FROM origins)`
+
 // cannotOpen blames the file only where SQLite does: on a full disk a sound log
 // fails to open too, and must not be replaced by a backup.
 func cannotOpen(path string, cause error) error {
-	if failure, ok := errors.AsType[*sqlite.Error](cause); ok {
-		switch failure.Code() & 0xff {
-		// A missing table is a plain SQLITE_ERROR.
-		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR:
-			return domain.Errorf(domain.StorageFailed, "%s is damaged or is no turnlog log (%v); move it away with its -wal and -shm files, then restore a backup in its place or start with an empty one", path, cause)
-		}
+	if IsDamage(cause) {
+		return damaged(path, cause)
 	}
 	return domain.Errorf(domain.StorageFailed, "cannot open %s: %v; check the disk's space and the folder's permissions", path, cause)
+}
+
+func damaged(path string, sign any) error {
+	return domain.Errorf(domain.StorageFailed, "%s is damaged or is no turnlog log (%v); with turnlog stopped, move it away with its -wal and -shm files, then restore a backup in its place or start with an empty one", path, sign)
+}
+
+// IsDamage reports whether SQLite says that a file is not as we wrote it.
+func IsDamage(err error) bool {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & 0xff {
+		// A missing table is a plain SQLITE_ERROR.
+		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_ERROR:
+			return true
+		}
+	}
+	return false
 }
 
 func migrate(ctx context.Context, conn *sql.Conn, from int) error {

@@ -13,9 +13,11 @@ import (
 const MaxWAL = 48 << 20
 
 // WALSize returns the size of a database's WAL, or 0 if it has none.
-func WALSize(path string) int64 {
-	info, err := os.Stat(path + "-wal")
-	if err != nil {
+func WALSize(path string) int64 { return fileSize(path + "-wal") }
+
+func fileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
 		return 0
 	}
 	return info.Size()

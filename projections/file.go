@@ -11,9 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"turnlog/domain"
 	"turnlog/eventstore"
 )
@@ -160,13 +157,4 @@ func remove(path string) error {
 }
 
 // isDamage reports whether an error says that a file is not as we wrote it.
-func isDamage(err error) bool {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch failure.Code() & 0xff {
-		// A missing table is a plain SQLITE_ERROR.
-		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_ERROR:
-			return true
-		}
-	}
-	return errors.Is(err, errBadRow)
-}
+func isDamage(err error) bool { return eventstore.IsDamage(err) || errors.Is(err, errBadRow) }

@@ -1,12 +1,9 @@
 package projections
 
 import (
-	"bytes"
 	"context"
-	"encoding/json/jsontext"
 	"fmt"
 	"math"
-	"slices"
 
 	"turnlog/domain"
 )
@@ -86,25 +83,11 @@ func (s *session) events(ctx context.Context, span domain.Span, visit func(domai
 
 // decode returns nil for a damaged event, which the folds pass over and verify reports.
 func decode(r domain.Record) domain.Event {
-	if chunk, ok := r.DecodeChunk(); ok {
-		return chunk
-	}
 	event, _ := r.Decode()
-	_, foreign := event.(domain.Foreign)
-	if (foreign && !r.Event.IsValid(domain.Lenient)) || tooDeep(r.Event) {
+	if _, foreign := event.(domain.Foreign); foreign && !r.Event.IsValid(domain.Lenient) {
 		return nil
 	}
 	return event
-}
-
-// tooDeep reports whether an event is so close to JSON's limit on nesting
-// that it could not be written inside a row or a response.
-func tooDeep(event jsontext.Value) bool {
-	const jsonLimit, margin = 10000, 16
-	if len(event) < jsonLimit || bytes.Count(event, []byte("["))+bytes.Count(event, []byte("{")) < jsonLimit-margin {
-		return false
-	}
-	return !slices.Concat[jsontext.Value](bytes.Repeat([]byte("["), margin), event, bytes.Repeat([]byte("]"), margin)).IsValid(domain.Lenient)
 }
 
 func (s *session) apply(r domain.Record) error {

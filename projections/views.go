@@ -163,6 +163,10 @@ func (v *Views) explain(err error) error {
 	if err == nil || domain.CodeOf(err) != "" || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
+	if isDamage(err) {
+		// Damage to views.db alone would have been mended by now.
+		return domain.Errorf(domain.StorageFailed, "cannot read the history: %v; `turnlog verify` says which file is damaged", err)
+	}
 	return domain.Errorf(domain.StorageFailed, "cannot use %s: %v; check the disk's space and the folder's permissions, then run `turnlog rebuild`", v.path, err)
 }
 
