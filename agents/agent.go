@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -172,14 +171,13 @@ func (a *agent) setAuth(state domain.AuthState) {
 
 func (a *agent) exitError(p *process.Process, shookHands bool) *domain.Error {
 	exit, name := p.Exit(), a.plan.profile.Name
-	how := cmp.Or(exit.Signal, fmt.Sprintf("exit code %d", exit.Code))
 	said := ""
 	if lines := strings.Split(strings.TrimSpace(a.secrets.text(p.Stderr())), "\n"); lines[0] != "" {
 		said = fmt.Sprintf(" Its last words: %.300s", strings.TrimSpace(lines[len(lines)-1]))
 	}
-	failure := domain.Errorf(domain.AgentCrashed, "%s ended unexpectedly (%s); send a prompt to start it again.%s", name, how, said)
+	failure := domain.Errorf(domain.AgentCrashed, "%s ended unexpectedly (%s); send a prompt to start it again.%s", name, exit, said)
 	if !shookHands {
-		failure = domain.Errorf(domain.AgentLaunchFailed, "%s ended before its handshake (%s); check that %s runs in a terminal, is logged in and speaks ACP.%s", name, how, p.Path, said)
+		failure = domain.Errorf(domain.AgentLaunchFailed, "%s ended before its handshake (%s); check that %s runs in a terminal, is logged in and speaks ACP.%s", name, exit, p.Path, said)
 	}
 	if exit.Signal != "" {
 		return a.withStderr(failure, p).With("signal", exit.Signal)

@@ -82,8 +82,8 @@ type Host struct {
 	closed        bool
 }
 
-// Start returns a host for the log. It first ends the processes, and closes
-// the turns, that an earlier host left behind.
+// Start returns a host for the log. It first ends the processes, removes the
+// partial installs and closes the turns that an earlier host left behind.
 func Start(ctx context.Context, log Log, profiles *catalog.Catalog, config Config) (*Host, error) {
 	h := &Host{
 		log: log, catalog: profiles, config: config,
@@ -95,6 +95,9 @@ func Start(ctx context.Context, log Log, profiles *catalog.Catalog, config Confi
 	h.force, h.hurry = context.WithCancel(context.Background())
 	if err := process.Reap(ProcessDir(config.Dir)); err != nil {
 		slog.Warn("cannot end all processes of the last run", "error", err)
+	}
+	if err := profiles.ClearUnfinished(); err != nil {
+		slog.Warn("cannot remove all of an unfinished install", "error", err)
 	}
 	if err := h.recover(ctx); err != nil {
 		h.Close(ctx)

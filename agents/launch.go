@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json/v2"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -74,12 +73,7 @@ func (h *Host) catalogFor(brought *environment) *catalog.Catalog {
 	if brought == nil {
 		return h.catalog
 	}
-	for name, value := range brought.variables {
-		if name == "PATH" || (runtime.GOOS == "windows" && strings.EqualFold(name, "PATH")) {
-			return h.catalog.OnPath(value)
-		}
-	}
-	return h.catalog
+	return h.catalog.In(brought.variables)
 }
 
 // planFor resolves a profile. cwd is the folder of the session that asks.
@@ -89,13 +83,22 @@ func (h *Host) planFor(ctx context.Context, profile domain.Profile, brought *env
 		return launchPlan{}, err
 	}
 	plan := launchPlan{profile: profile, launch: launch, brought: brought, dir: cmp.Or(launch.Cwd, h.config.Cwd)}
-	inherited, digest := h.config.Environ, ""
+	digest := ""
 	if brought != nil {
-		inherited, digest, plan.dir = asEnviron(brought.variables), brought.digest, cmp.Or(launch.Cwd, cwd, plan.dir)
+		digest, plan.dir = brought.digest, cmp.Or(launch.Cwd, cwd, plan.dir)
 	}
-	plan.environ = Environ(inherited, launch.Env, h.config.Secrets)
+	plan.environ = h.environ(brought, launch.Env)
 	plan.key = digestOf([]any{profile.ID, launch.Cmd, launch.Args, launch.Env, launch.Cwd, digest})
 	return plan, nil
+}
+
+// environ is Environ for a process of the host's.
+func (h *Host) environ(brought *environment, own map[string]string) []string {
+	inherited := h.config.Environ
+	if brought != nil {
+		inherited = asEnviron(brought.variables)
+	}
+	return Environ(inherited, own, h.config.Secrets)
 }
 
 // Environ returns an agent's environment: what it inherits, less any variable

@@ -60,9 +60,9 @@ func (h *Host) wordFor(profile domain.Profile) string {
 }
 
 // Entries returns the catalogue, with what is known of each agent's login.
-func (h *Host) Entries(ctx context.Context, refresh bool) ([]domain.CatalogEntry, error) {
-	entries, err := h.catalog.Entries(ctx, refresh)
-	for _, profile := range h.catalog.Profiles() {
+func (h *Host) Entries(ctx context.Context, refresh bool, env map[string]string) ([]domain.CatalogEntry, error) {
+	entries, err := h.catalog.In(env).Entries(ctx, refresh)
+	for _, profile := range h.catalog.In(env).Profiles() {
 		state := h.stateOf(profile.ID)
 		if i := slices.IndexFunc(entries, func(e domain.CatalogEntry) bool { return e.ID == profile.Agent() }); i >= 0 && state.latest != nil {
 			entries[i].AuthState, entries[i].AuthMethods = state.auth, state.methods
@@ -72,12 +72,12 @@ func (h *Host) Entries(ctx context.Context, refresh bool) ([]domain.CatalogEntry
 }
 
 // ResolveLaunch returns the command that a profile runs, without its secrets.
-func (h *Host) ResolveLaunch(ctx context.Context, profileID string) (domain.Launch, error) {
-	profile, err := h.catalog.Profile(profileID)
+func (h *Host) ResolveLaunch(ctx context.Context, profileID string, env map[string]string) (domain.Launch, error) {
+	profile, err := h.catalog.In(env).Profile(profileID)
 	if err != nil {
 		return domain.Launch{}, err
 	}
-	launch, err := h.catalog.Resolve(ctx, profile)
+	launch, err := h.catalog.In(env).Resolve(ctx, profile)
 	launch.Args, _ = domain.HideSecrets(launch.Args)
 	launch.Env, launch.Cwd = domain.NamesOnly(launch.Env), h.defaultFolder(profile)
 	return launch, err
@@ -147,8 +147,8 @@ func (h *Host) AgentSessions(ctx context.Context, profileID string) (summaries [
 
 // Restart stops a profile's processes and waits for their exit; the next call
 // starts a new one. Their open turns end as interrupted, unless onlyIdle spares those.
-func (h *Host) Restart(ctx context.Context, profileID string, onlyIdle bool) error {
-	profile, err := h.catalog.Profile(profileID)
+func (h *Host) Restart(ctx context.Context, profileID string, env map[string]string, onlyIdle bool) error {
+	profile, err := h.catalog.In(env).Profile(profileID)
 	if err != nil {
 		return err
 	}
@@ -178,8 +178,8 @@ func (h *Host) Restart(ctx context.Context, profileID string, onlyIdle bool) err
 }
 
 // Stderr returns the end of what a profile's latest process wrote there.
-func (h *Host) Stderr(profileID string) (domain.Diagnostics, error) {
-	profile, err := h.catalog.Profile(profileID)
+func (h *Host) Stderr(profileID string, env map[string]string) (domain.Diagnostics, error) {
+	profile, err := h.catalog.In(env).Profile(profileID)
 	if err != nil {
 		return domain.Diagnostics{}, err
 	}

@@ -1,6 +1,9 @@
 package domain
 
-import "encoding/json/jsontext"
+import (
+	"context"
+	"encoding/json/jsontext"
+)
 
 // Profile is a saved way to start an agent. It is a setting, never part of the
 // log, because Env holds credentials.
@@ -53,6 +56,16 @@ type ProfilePatch struct {
 	Env        map[string]string `json:"env,omitzero"`
 	DefaultCwd *string           `json:"defaultCwd,omitzero"`
 	Transport  *string           `json:"transport,omitzero"`
+}
+
+// AgentSettings holds the profiles, with their secrets, and the installed agents.
+type AgentSettings interface {
+	Profiles() []Profile
+	CreateProfile(Profile) (Profile, error)
+	UpdateProfile(id string, patch ProfilePatch) (Profile, error)
+	DeleteProfile(id string) error
+	SetDefault(id string) (Profile, error)
+	Uninstall(ctx context.Context, id string) (CatalogEntry, error)
 }
 
 // Launch is the command that a profile resolves to. Env is added to the

@@ -4,7 +4,18 @@ import (
 	"turnlog/domain"
 )
 
+// inEnv is the client's environment, whose PATH decides which agents are found.
+type inEnv struct {
+	Env map[string]string `json:"env"`
+}
+
+// inCallerEnv is inEnv where `env` is a profile's own.
+type inCallerEnv struct {
+	CallerEnv map[string]string `json:"callerEnv"`
+}
+
 type ofAgent struct {
+	inEnv
 	AgentID string `json:"agentId"`
 }
 
@@ -16,11 +27,11 @@ type ofProfile struct {
 
 // launchParams is for the methods that may start a profile's process.
 type launchParams struct {
-	ProfileID string            `json:"profileId"`
-	Env       map[string]string `json:"env"`
-	Keep      bool              `json:"keep"`
-	MethodID  string            `json:"methodId"`
-	OnlyIdle  bool              `json:"onlyIdle"`
+	inEnv
+	ProfileID string `json:"profileId"`
+	Keep      bool   `json:"keep"`
+	MethodID  string `json:"methodId"`
+	OnlyIdle  bool   `json:"onlyIdle"`
 }
 
 // public keeps a profile's secrets from the client.
@@ -28,54 +39,69 @@ func public(profile domain.Profile, err error) (any, error) { return profile.Pub
 
 var agentMethods = map[string]method{
 	"ui/agents.list": call(func(c *client, p struct {
+		inEnv
 		Refresh bool `json:"refresh"`
 	}) (any, error) {
-		return c.Agents.Entries(c.ctx, p.Refresh)
+		return c.Agents.Entries(c.ctx, p.Refresh, p.Env)
 	}),
 	"ui/agents.install": call(func(c *client, p ofAgent) (any, error) {
-		return c.Catalog.Install(c.ctx, p.AgentID, func(progress domain.InstallProgress) { c.notify("ui/agents.progress", progress) })
+		return c.Agents.Install(c.ctx, p.AgentID, p.Env, func(progress domain.InstallProgress) { c.notify("ui/agents.progress", progress) })
 	}),
-	"ui/agents.uninstall": call(func(c *client, p ofAgent) (any, error) { return c.Catalog.Uninstall(c.ctx, p.AgentID) }),
+	"ui/agents.uninstall": call(func(c *client, p ofAgent) (any, error) {
+		return c.Catalog.SettingsIn(p.Env).Uninstall(c.ctx, p.AgentID)
+	}),
 
-	"ui/agents.profiles.list": call(func(c *client, _ none) (any, error) {
+	"ui/agents.profiles.list": call(func(c *client, p inEnv) (any, error) {
 		var profiles []domain.Profile
-		for _, profile := range c.Catalog.Profiles() {
+		for _, profile := range c.Catalog.SettingsIn(p.Env).Profiles() {
 			profiles = append(profiles, profile.Public())
 		}
 		return profiles, nil
 	}),
-	"ui/agents.create_profile": call(func(c *client, p domain.Profile) (any, error) { return public(c.Catalog.CreateProfile(p)) }),
+	"ui/agents.create_profile": call(func(c *client, p struct {
+		inCallerEnv
+		domain.Profile
+	}) (any, error) {
+		return public(c.Catalog.SettingsIn(p.CallerEnv).CreateProfile(p.Profile))
+	}),
 	"ui/agents.update_profile": call(func(c *client, p struct {
 		ofProfile
+		inCallerEnv
 		domain.ProfilePatch
 	}) (any, error) {
 		id, err := p.required()
 		if err != nil {
 			return nil, err
 		}
-		return public(c.Catalog.UpdateProfile(id, p.ProfilePatch))
+		return public(c.Catalog.SettingsIn(p.CallerEnv).UpdateProfile(id, p.ProfilePatch))
 	}),
-	"ui/agents.delete_profile": call(func(c *client, p ofProfile) (any, error) {
+	"ui/agents.delete_profile": call(func(c *client, p struct {
+		ofProfile
+		inEnv
+	}) (any, error) {
 		id, err := p.required()
 		if err != nil {
 			return nil, err
 		}
-		return flag("deleted", true), c.Catalog.DeleteProfile(id)
+		return flag("deleted", true), c.Catalog.SettingsIn(p.Env).DeleteProfile(id)
 	}),
-	"ui/agents.set_default": call(func(c *client, p ofProfile) (any, error) {
+	"ui/agents.set_default": call(func(c *client, p struct {
+		ofProfile
+		inEnv
+	}) (any, error) {
 		id, err := p.required()
 		if err != nil {
 			return nil, err
 		}
-		return public(c.Catalog.SetDefault(id))
+		return public(c.Catalog.SettingsIn(p.Env).SetDefault(id))
 	}),
 
-	"ui/agents.resolve_launch": call(func(c *client, p launchParams) (any, error) { return c.Agents.ResolveLaunch(c.ctx, p.ProfileID) }),
+	"ui/agents.resolve_launch": call(func(c *client, p launchParams) (any, error) { return c.Agents.ResolveLaunch(c.ctx, p.ProfileID, p.Env) }),
 	"ui/agents.probe":          call(func(c *client, p launchParams) (any, error) { return c.Agents.Probe(c.ctx, p.ProfileID, p.Env, p.Keep) }),
-	"ui/agents.stderr":         call(func(c *client, p launchParams) (any, error) { return c.Agents.Stderr(p.ProfileID) }),
+	"ui/agents.stderr":         call(func(c *client, p launchParams) (any, error) { return c.Agents.Stderr(p.ProfileID, p.Env) }),
 	"ui/session.agent_list":    call(func(c *client, p launchParams) (any, error) { return c.Agents.AgentSessions(c.ctx, p.ProfileID) }),
 	"ui/agents.restart": call(func(c *client, p launchParams) (any, error) {
-		return flag("restarted", true), c.Agents.Restart(c.ctx, p.ProfileID, p.OnlyIdle)
+		return flag("restarted", true), c.Agents.Restart(c.ctx, p.ProfileID, p.Env, p.OnlyIdle)
 	}),
 	"ui/agents.logout": call(func(c *client, p launchParams) (any, error) {
 		return flag("loggedOut", true), c.Agents.Logout(c.ctx, p.ProfileID, p.Env)

@@ -41,25 +41,20 @@ type Sessions interface {
 
 // Agents looks after agents' processes.
 type Agents interface {
-	Entries(ctx context.Context, refresh bool) ([]domain.CatalogEntry, error)
-	ResolveLaunch(ctx context.Context, profileID string) (domain.Launch, error)
+	Entries(ctx context.Context, refresh bool, env map[string]string) ([]domain.CatalogEntry, error)
+	Install(ctx context.Context, agentID string, env map[string]string, progress func(domain.InstallProgress)) (domain.CatalogEntry, error)
+	ResolveLaunch(ctx context.Context, profileID string, env map[string]string) (domain.Launch, error)
 	Probe(ctx context.Context, profileID string, env map[string]string, keep bool) (domain.Probed, error)
 	Authenticate(ctx context.Context, profileID, methodID string, env map[string]string, show func(domain.LoginLink)) error
 	Logout(ctx context.Context, profileID string, env map[string]string) error
 	AgentSessions(ctx context.Context, profileID string) ([]domain.Summary, error)
-	Restart(ctx context.Context, profileID string, onlyIdle bool) error
-	Stderr(profileID string) (domain.Diagnostics, error)
+	Restart(ctx context.Context, profileID string, env map[string]string, onlyIdle bool) error
+	Stderr(profileID string, env map[string]string) (domain.Diagnostics, error)
 }
 
-// Catalog holds profiles, with their secrets, and installs agents.
+// Catalog gives the settings as the PATH in a client's environment shows them.
 type Catalog interface {
-	Profiles() []domain.Profile
-	CreateProfile(domain.Profile) (domain.Profile, error)
-	UpdateProfile(id string, patch domain.ProfilePatch) (domain.Profile, error)
-	DeleteProfile(id string) error
-	SetDefault(id string) (domain.Profile, error)
-	Install(ctx context.Context, id string, progress func(domain.InstallProgress)) (domain.CatalogEntry, error)
-	Uninstall(ctx context.Context, id string) (domain.CatalogEntry, error)
+	SettingsIn(env map[string]string) domain.AgentSettings
 }
 
 // Log reads committed events.

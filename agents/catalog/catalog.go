@@ -3,6 +3,8 @@ package catalog
 import (
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -62,12 +64,19 @@ func Open(options Options) (*Catalog, error) {
 	return c, nil
 }
 
-// OnPath returns a view of the same catalogue that searches another PATH.
-func (c *Catalog) OnPath(path string) *Catalog {
+// In returns a view of the same catalogue that searches env's PATH, if it has one.
+func (c *Catalog) In(env map[string]string) *Catalog {
 	view := *c
-	view.options.Path = path
+	for name, value := range env {
+		if name == "PATH" || (runtime.GOOS == "windows" && strings.EqualFold(name, "PATH")) {
+			view.options.Path = value
+		}
+	}
 	return &view
 }
+
+// SettingsIn is In for callers that know only the domain.
+func (c *Catalog) SettingsIn(env map[string]string) domain.AgentSettings { return c.In(env) }
 
 // find returns the first of programs that is on the PATH, or "". Relative
 // entries are passed over, since they name whatever folder is current.

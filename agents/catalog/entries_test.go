@@ -89,6 +89,6 @@ func TestAFailingRegistryIsNotAskedAtEveryListing(t *testing.T) {
 	equal(t, requests.Load(), 0)
 	equal(t, states(t, c), states(t, c))
 	equal(t, requests.Load(), 1)
-	_, err := c.Install(t.Context(), "tool", nil)
+	_, err := c.Install(t.Context(), "tool", runTool, nil)
 	wantError(t, err, domain.AgentNotInstalled, "502")
 }

@@ -48,7 +48,7 @@ func (c *Catalog) installed(s *settings, id string) (installation, string) {
 // of any other, and gives it a profile if it has none. progress, which may be
 // nil, is called on the caller's goroutine with the stages "downloading" (in
 // bytes) and "extracting", or "installing", and then "done".
-func (c *Catalog) Install(ctx context.Context, id string, progress func(domain.InstallProgress)) (domain.CatalogEntry, error) {
+func (c *Catalog) Install(ctx context.Context, id string, run Runner, progress func(domain.InstallProgress)) (domain.CatalogEntry, error) {
 	a, err := c.agentToInstall(ctx, id)
 	if err != nil {
 		return domain.CatalogEntry{}, err
@@ -63,10 +63,9 @@ func (c *Catalog) Install(ctx context.Context, id string, progress func(domain.I
 		return domain.CatalogEntry{}, err
 	}
 	defer unlock()
-	// This also clears away an install that a crash interrupted.
 	defer func() { _ = c.sweep(a.ID) }()
 
-	in, err := c.obtain(ctx, a, report)
+	in, err := c.obtain(ctx, a, run, report)
 	if err != nil {
 		return domain.CatalogEntry{}, err
 	}
@@ -105,7 +104,7 @@ func (c *Catalog) agentToInstall(ctx context.Context, id string) (agent, error) 
 }
 
 // obtain fetches a, unless that version is here or another is all there can be.
-func (c *Catalog) obtain(ctx context.Context, a agent, report reporter) (installation, error) {
+func (c *Catalog) obtain(ctx context.Context, a agent, run Runner, report reporter) (installation, error) {
 	s, r := c.settings.Load(), c.route(a)
 	in, program := c.installed(s, a.ID)
 	if _, present := c.present(s, a); program != "" && in.Version == a.Version || present && r.kind == "" {
@@ -114,7 +113,7 @@ func (c *Catalog) obtain(ctx context.Context, a agent, report reporter) (install
 	if r.kind == "" {
 		return in, unavailable(a, r)
 	}
-	if err := os.MkdirAll(c.agentDir(a.ID), 0o700); err != nil {
+	if err := writePrivate(filepath.Join(c.agentDir(a.ID), unfinishedMark), nil); err != nil {
 		return in, storageError(err)
 	}
 	folder, err := os.MkdirTemp(c.agentDir(a.ID), "")
@@ -126,9 +125,9 @@ func (c *Catalog) obtain(ctx context.Context, a agent, report reporter) (install
 	case binary:
 		in.Cmd, err = installBinary(ctx, r.distribution, folder, report)
 	case npx:
-		in.Cmd, err = c.installNPM(ctx, r.Package, folder, report)
+		in.Cmd, err = c.installNPM(ctx, r.Package, folder, run, report)
 	case uvx:
-		in.Cmd, err = c.installUV(ctx, r.Package, folder, report)
+		in.Cmd, err = c.installUV(ctx, r.Package, folder, run, report)
 	}
 	if err == nil {
 		if _, missing := exec.LookPath(filepath.Join(folder, in.Cmd)); missing != nil {
@@ -177,6 +176,20 @@ func (c *Catalog) Uninstall(ctx context.Context, id string) (domain.CatalogEntry
 		return domain.CatalogEntry{}, domain.Errorf(domain.StorageFailed, "some of %s's files remain: %v; stop the agent and uninstall it again", a.Name, err)
 	}
 	return c.entry(s, a), nil
+}
+
+// unfinishedMark names a file that is in an agent's folder until its install
+// has been swept. Without it a folder could be the user's own.
+const unfinishedMark = "unfinished-install"
+
+// ClearUnfinished removes what installs left when their process was killed.
+// It is for the holder of the data folder, before any install.
+func (c *Catalog) ClearUnfinished() error {
+	marks, err := fs.Glob(os.DirFS(c.options.Dir), "agents/*/"+unfinishedMark)
+	for _, mark := range marks {
+		err = errors.Join(err, c.sweep(filepath.Base(filepath.Dir(mark))))
+	}
+	return err
 }
 
 // sweep removes those of an agent's folders that the settings do not name.

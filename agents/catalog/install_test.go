@@ -85,7 +85,7 @@ func TestInstallABinary(t *testing.T) {
 			o := options(t)
 			newSite(t, &o).offer("1.0.0", download, fmt.Sprintf("%X", sha256.Sum256(download)))
 			var steps []domain.InstallProgress
-			entry := ok(ok(Open(o)).Install(t.Context(), "Tool", func(p domain.InstallProgress) { steps = append(steps, p) }))
+			entry := ok(ok(Open(o)).Install(t.Context(), "Tool", runTool, func(p domain.InstallProgress) { steps = append(steps, p) }))
 			equal(t, entry.InstallState, "installed")
 			size := int64(len(download))
 			equal(t, steps[len(steps)-3:], []domain.InstallProgress{
@@ -140,7 +140,7 @@ func TestAFailedInstallLeavesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := options(t)
 			newSite(t, &o).offer("1.0.0", c.download, c.checksum)
-			_, err := ok(Open(o)).Install(t.Context(), "tool", nil)
+			_, err := ok(Open(o)).Install(t.Context(), "tool", runTool, nil)
 			code := domain.AgentNotInstalled
 			if strings.HasPrefix(c.cause, "limit") {
 				code = domain.LimitExceeded
@@ -160,7 +160,7 @@ func TestACancelledInstallLeavesNothing(t *testing.T) {
 		cancel()
 		<-r.Context().Done()
 	}), "")
-	_, err := ok(Open(o)).Install(ctx, "tool", nil)
+	_, err := ok(Open(o)).Install(ctx, "tool", runTool, nil)
 	wantError(t, err, domain.CancelledByUser, "cancelled")
 	equal(t, files(o.Dir), []string{"agents", "registry.json"})
 }
@@ -172,19 +172,19 @@ func TestAnUpgradeReplacesTheOldVersionOnlyIfItWorks(t *testing.T) {
 	c := ok(Open(o))
 	var installs sync.WaitGroup
 	for range 4 {
-		installs.Go(func() { ok(c.Install(t.Context(), "tool", nil)) })
+		installs.Go(func() { ok(c.Install(t.Context(), "tool", runTool, nil)) })
 	}
 	installs.Wait()
 	ok(c.UpdateProfile("tool", domain.ProfilePatch{Env: map[string]string{"KEY": "secret"}}))
 
 	s.offer("2.0.0", nil, "")
 	entries(t, c, true)
-	_, err := c.Install(t.Context(), "tool", nil)
+	_, err := c.Install(t.Context(), "tool", runTool, nil)
 	wantError(t, err, domain.AgentNotInstalled, "404")
 	equal(t, run(t, c, "tool"), "ran acp\n")
 
 	s.put("/download", []byte("#!/bin/sh\necho new"))
-	equal(t, ok(c.Install(t.Context(), "tool", nil)).Version, "2.0.0")
+	equal(t, ok(c.Install(t.Context(), "tool", runTool, nil)).Version, "2.0.0")
 	equal(t, run(t, c, "tool"), "new\n")
 	equal(t, len(ok(os.ReadDir(c.agentDir("tool")))), 1)
 

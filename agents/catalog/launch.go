@@ -76,7 +76,7 @@ var keyLike = regexp.MustCompile(`(?i)(^|_)((API)?KEY|TOKEN|SECRET|PASSWORD|CRED
 // inheritedSecrets names the host's key-like variables that own does not replace.
 func inheritedSecrets(own map[string]string) []string {
 	names := []string{}
-	for _, entry := range inheritable() {
+	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		if _, replaced := own[name]; !replaced && value != "" && keyLike.MatchString(name) {
 			names = append(names, name)
@@ -84,12 +84,4 @@ func inheritedSecrets(own map[string]string) []string {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// inheritable is the host's environment without turnlog's own token.
-func inheritable() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
-		return (strings.HasPrefix(name, "TURNLOG_") || strings.HasPrefix(name, "ACP_")) && keyLike.MatchString(name)
-	})
 }

@@ -1,14 +1,24 @@
 package catalog
 
 import (
+	"context"
 	"encoding/json/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
+	"turnlog/agents/process"
 	"turnlog/domain"
 )
+
+func runTool(ctx context.Context, tool domain.Launch) error {
+	env := os.Environ()
+	for name, value := range tool.Env {
+		env = append(env, name+"="+value)
+	}
+	return process.Run(ctx, process.Spec{Cmd: tool.Cmd, Args: tool.Args, Env: env, Dir: tool.Cwd})
+}
 
 // realTool returns options whose PATH has the real package manager.
 func realTool(t *testing.T, name string) Options {
@@ -38,11 +48,11 @@ func TestInstallWithNPM(t *testing.T) {
 		listing("absent", "1.0.0", npx, object{"package": "absent@1.0.0"}),
 	)
 	c := ok(Open(o))
-	_, err := c.Install(t.Context(), "absent", nil)
+	_, err := c.Install(t.Context(), "absent", runTool, nil)
 	wantError(t, err, domain.AgentNotInstalled, "E404")
 	equal(t, files(filepath.Join(o.Dir, "agents")), nil)
 
-	equal(t, ok(c.Install(t.Context(), "tool", nil)).InstallState, "installed")
+	equal(t, ok(c.Install(t.Context(), "tool", runTool, nil)).InstallState, "installed")
 	equal(t, run(t, c, "tool"), "ran --acp\n")
 	equal(t, ok(c.Uninstall(t.Context(), "tool")).InstallState, "lazy")
 }
@@ -62,17 +72,16 @@ func TestInstallWithUV(t *testing.T) {
 	t.Setenv("UV_CACHE_DIR", t.TempDir())
 	newSite(t, &o).list(listing("snake", "1.0.0", uvx, object{"package": "snake@1.0.0", "args": []string{"serve"}}))
 	c := ok(Open(o))
-	equal(t, ok(c.Install(t.Context(), "snake", nil)).InstallState, "installed")
+	equal(t, ok(c.Install(t.Context(), "snake", runTool, nil)).InstallState, "installed")
 	equal(t, run(t, c, "snake"), "ran serve\n")
 }
 
 func TestAPackageManagersFailureIsReported(t *testing.T) {
 	o := options(t)
-	t.Setenv("TURNLOG_TOKEN", "secret")
 	putProgram(o, "uvx", "")
-	putProgram(o, "uv", `mkdir "$UV_TOOL_DIR"; echo "[$TURNLOG_TOKEN] cannot $*" >&2; exit 1`)
+	putProgram(o, "uv", `mkdir "$UV_TOOL_DIR"; echo "cannot $*" >&2; exit 1`)
 	newSite(t, &o).list(listing("snake", "1.0.0", uvx, object{"package": "snake[acp]==1.0.0"}))
-	_, err := ok(Open(o)).Install(t.Context(), "snake", nil)
-	wantError(t, err, domain.AgentNotInstalled, "[] cannot tool install snake[acp]==1.0.0")
+	_, err := ok(Open(o)).Install(t.Context(), "snake", runTool, nil)
+	wantError(t, err, domain.AgentNotInstalled, "cannot tool install snake[acp]==1.0.0")
 	equal(t, files(o.Dir), []string{"agents", "registry.json"})
 }

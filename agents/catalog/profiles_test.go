@@ -53,7 +53,7 @@ func TestAgentsOnPathBecomeProfilesUntilDeleted(t *testing.T) {
 	_, err = c.Uninstall(t.Context(), "gemini")
 	wantError(t, err, domain.InvalidParams, gemini)
 
-	ok(c.Install(t.Context(), "claude", nil))
+	ok(c.Install(t.Context(), "claude", runTool, nil))
 	equal(t, ok(c.Profile("Claude")).ID, "claude")
 }
 
@@ -147,12 +147,12 @@ func TestSettingsEditedByHand(t *testing.T) {
 }
 
 func TestResolveNamesInheritedSecrets(t *testing.T) {
-	for _, name := range []string{"SOME_API_KEY", "OWN_TOKEN", "TURNLOG_TOKEN", "KEYBOARD"} {
+	for _, name := range []string{"SOME_API_KEY", "OWN_TOKEN", "KEYBOARD"} {
 		t.Setenv(name, "1")
 	}
 	p := domain.Profile{Cmd: "agent", Env: map[string]string{"OWN_TOKEN": "2"}}
 	names := ok(ok(Open(options(t))).Resolve(t.Context(), p)).InheritedSecrets
-	for name, want := range map[string]bool{"SOME_API_KEY": true, "OWN_TOKEN": false, "TURNLOG_TOKEN": false, "KEYBOARD": false} {
+	for name, want := range map[string]bool{"SOME_API_KEY": true, "OWN_TOKEN": false, "KEYBOARD": false} {
 		if slices.Contains(names, name) != want {
 			t.Errorf("%s: listed is %v", name, !want)
 		}

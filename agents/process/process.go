@@ -1,8 +1,10 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -27,6 +29,8 @@ type Exit struct {
 	Code   int
 	Signal string
 }
+
+func (e Exit) String() string { return cmp.Or(e.Signal, fmt.Sprint("exit code ", e.Code)) }
 
 // Process is a running tree. Its methods are safe for concurrent use.
 type Process struct {
