@@ -140,6 +140,9 @@ func (a *agent) run() {
 func (a *agent) start() (*process.Process, error) {
 	h, plan := a.host, a.plan
 	a.secrets.add(h.config.Secrets)
+	for _, other := range h.catalog.Profiles() {
+		a.secrets.addOthers(other)
+	}
 	a.secrets.addArgs(plan.launch.Args...)
 	for name, value := range plan.launch.Env {
 		a.secrets.addVariable(name, value)

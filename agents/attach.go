@@ -23,6 +23,8 @@ type attachment struct {
 	prompt []domain.Block
 	// resumeOnly gives up, with errCannotResume, where context would be lost.
 	resumeOnly bool
+	// withServers says that the caller has just given the MCP servers.
+	withServers bool
 }
 
 var errCannotResume = errors.New("the agent cannot resume the session")
@@ -74,9 +76,15 @@ func (s *session) attach(ctx context.Context, want attachment) (_ *link, err err
 	if err != nil {
 		return nil, err
 	}
-	place, err := s.place(&state, profile)
+	place, err := s.place(&state, profile, brought)
 	if err != nil {
 		return nil, err
+	}
+	// MCP servers come with secrets, which another profile's agent was never given.
+	before := state.Binding.ProfileID
+	withheld := len(place.MCPServers) > 0 && !want.withServers && before != "" && before != profile.ID
+	if withheld {
+		place.MCPServers = nil
 	}
 	a, err := h.agentAt(ctx, profile, brought, place)
 	if err != nil {
@@ -94,6 +102,13 @@ func (s *session) attach(ctx context.Context, want attachment) (_ *link, err err
 	commands := []domain.Command{domain.Report{Event: opening}}
 	if state.Cwd != "" && place.Cwd != state.Cwd {
 		commands = append(commands, warning("This session now works in "+place.Cwd, "Its own folder, "+state.Cwd+", is not on this machine."))
+	}
+	if withheld {
+		if err := h.catalog.ForgetMCPServers(s.id); err != nil {
+			l.remote.Detach()
+			return nil, err
+		}
+		commands = append(commands, warning("This session's MCP servers were left out", "They were given to a profile that is gone, and may hold secrets."))
 	}
 	restored, modeLost := l.restoreOptions(ctx, &state)
 	return l, cmp.Or(s.adopt(l, append(commands, restored...)...), modeLost)
@@ -193,12 +208,12 @@ func (l *link) binding(place acp.Place) domain.Binding {
 	}
 }
 
-// place returns where the session works. An import from another machine gets the default folder.
-func (s *session) place(state *domain.Session, profile domain.Profile) (place acp.Place, err error) {
+// place returns where the session works. An import from another machine gets a stand-in.
+func (s *session) place(state *domain.Session, profile domain.Profile, brought *environment) (place acp.Place, err error) {
 	h := s.host
-	place.Cwd, err = h.checkFolder(cmp.Or(state.Cwd, h.defaultFolder(profile)))
+	place.Cwd, err = h.checkFolder(cmp.Or(state.Cwd, h.standIn(profile, brought)))
 	if domain.CodeOf(err) == domain.InvalidParams && (state.Imported || profile.ID != state.Binding.ProfileID) {
-		place.Cwd, err = h.checkFolder(h.defaultFolder(profile))
+		place.Cwd, err = h.checkFolder(h.standIn(profile, brought))
 	}
 	if err != nil {
 		return place, err

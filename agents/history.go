@@ -21,16 +21,20 @@ func (h *Host) Fork(ctx context.Context, request domain.ForkRequest) (domain.Cre
 	if atSeq < 1 || atSeq > parent.Seq {
 		return domain.Created{}, domain.Errorf(domain.InvalidParams, "the session has the events 1 to %d; fork at one of those", parent.Seq)
 	}
+	brought, _ := newEnvironment(request.Env) // create refuses a bad one.
 	if request.ProfileID == "" {
-		brought, _ := newEnvironment(request.Env) // create refuses a bad one.
 		profile, err := h.profileOf(parent.Binding, brought)
 		if err != nil {
 			return domain.Created{}, err
 		}
 		request.ProfileID = profile.ID
 	}
+	profile, err := h.catalogFor(brought).Profile(request.ProfileID)
+	if err != nil {
+		return domain.Created{}, err
+	}
 	// MCP servers come with secrets, which another profile's agent was never given.
-	if profile, err := h.catalog.Profile(request.ProfileID); err == nil && profile.ID == parent.Binding.ProfileID && request.MCPServers == nil {
+	if profile.ID == parent.Binding.ProfileID && request.MCPServers == nil {
 		if request.MCPServers, err = h.catalog.MCPServers(parent.ID); err != nil {
 			return domain.Created{}, err
 		}
@@ -38,6 +42,7 @@ func (h *Host) Fork(ctx context.Context, request domain.ForkRequest) (domain.Cre
 	if _, err := h.checkFolder(parent.Cwd); err == nil || !parent.Imported {
 		request.Cwd = cmp.Or(request.Cwd, parent.Cwd)
 	}
+	request.Cwd = cmp.Or(request.Cwd, h.standIn(profile, brought))
 	if err := commit.Wait(ctx); err != nil {
 		return domain.Created{}, err
 	}

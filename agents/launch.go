@@ -31,6 +31,8 @@ type launchPlan struct {
 type environment struct {
 	variables map[string]string
 	digest    string
+	// folder is where the client stands, if it says.
+	folder string
 }
 
 // shellBookkeeping names the variables that differ between two shells, or two
@@ -49,9 +51,10 @@ func newEnvironment(variables map[string]string) (*environment, error) {
 			return nil, domain.Errorf(domain.InvalidParams, "%q cannot be an environment variable: names hold no = and nothing holds NUL", name)
 		}
 	}
+	folder := variables["PWD"]
 	variables = maps.Clone(variables)
 	maps.DeleteFunc(variables, func(name, _ string) bool { return slices.Contains(shellBookkeeping, name) })
-	return &environment{variables: variables, digest: digestOf(variables)}, nil
+	return &environment{variables: variables, digest: digestOf(variables), folder: folder}, nil
 }
 
 // mark is short enough to store: it shows a change, and cannot confirm a guess at a value.
@@ -127,7 +130,7 @@ func (h *Host) environmentOf(sessionID string, brought *environment) *environmen
 		// Sessions from one shell share one copy.
 		for a := range h.running {
 			if same := a.plan.brought; same != nil && same.digest == brought.digest {
-				brought = same
+				brought = &environment{variables: same.variables, digest: same.digest, folder: brought.folder}
 			}
 		}
 		h.environments[sessionID] = brought

@@ -91,7 +91,7 @@ func (h *Host) Load(ctx context.Context, request domain.LoadRequest) (supported 
 				return err
 			}
 		}
-		if _, err := s.attach(h.ctx, attachment{brought: brought, resumeOnly: true}); err != nil {
+		if _, err := s.attach(h.ctx, attachment{brought: brought, resumeOnly: true, withServers: len(servers) > 0}); err != nil {
 			return err
 		}
 		return s.stored(ctx)

@@ -48,6 +48,17 @@ func (r *redactor) addArgs(args ...string) {
 	r.addConfigured(secrets)
 }
 
+// addOthers takes the keys of any profile, which an agent may come upon in its
+// environment or in the settings. A short one, such as "postgres", is too
+// likely to be an ordinary word in a conversation that it has no part in.
+func (r *redactor) addOthers(profile domain.Profile) {
+	_, secrets := domain.HideSecrets(profile.Args)
+	for name, value := range profile.Env {
+		secrets = append(secrets, domain.SecretsIn(name, value)...)
+	}
+	r.add(slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 2*shortestSecret || isPath(secret) }))
+}
+
 func (r *redactor) addConfigured(secrets []string) {
 	secrets = slices.DeleteFunc(secrets, isPath)
 	r.add(secrets)

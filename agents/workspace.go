@@ -26,6 +26,17 @@ func (h *Host) defaultFolder(profile domain.Profile) string {
 	return h.config.Cwd
 }
 
+// standIn returns the folder for a session whose own is not on this machine.
+// A background server's folder is nowhere that the user expects an agent to work.
+func (h *Host) standIn(profile domain.Profile, brought *environment) string {
+	if brought != nil {
+		if folder, err := h.checkFolder(brought.folder); err == nil {
+			return folder
+		}
+	}
+	return h.defaultFolder(profile)
+}
+
 // checkFolder returns a folder's clean path, if it exists and may be used.
 func (h *Host) checkFolder(folder string) (string, error) {
 	if !filepath.IsAbs(folder) {

@@ -157,7 +157,7 @@ func decode[P any](request *jsonrpc.Request) (params P, err error) {
 
 // encode is for values that hold only decoded JSON and plain types, and so always encode.
 func encode(value any) jsontext.Value {
-	encoded, _ := json.Marshal(value, domain.Lenient)
+	encoded, _ := json.Marshal(value, domain.Lenient, json.Deterministic(true))
 	return encoded
 }
 

@@ -35,7 +35,7 @@ type launchParams struct {
 }
 
 // public keeps a profile's secrets from the client.
-func public(profile domain.Profile, err error) (any, error) { return profile.Public(), err }
+func public(profile domain.Profile, err error) (any, error) { return encode(profile.Public()), err }
 
 var agentMethods = map[string]method{
 	"ui/agents.list": call(func(c *client, p struct {
@@ -56,7 +56,7 @@ var agentMethods = map[string]method{
 		for _, profile := range c.Catalog.SettingsIn(p.Env).Profiles() {
 			profiles = append(profiles, profile.Public())
 		}
-		return profiles, nil
+		return encode(profiles), nil
 	}),
 	"ui/agents.create_profile": call(func(c *client, p struct {
 		inCallerEnv

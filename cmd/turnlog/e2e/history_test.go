@@ -144,3 +144,14 @@ func TestLongExportArrivesWhole(t *testing.T) {
 	}
 	contains(t, "the export", text, reply)
 }
+
+func TestImportWhoseFolderIsAbsentGoesOnWhereTheClientStands(t *testing.T) {
+	bed, c := start(t)
+	agent, here := c.Fixture(script{}), bed.Folder("here")
+	c.Do("ui/history.import", object{"kind": "claude", "path": testbed.Repo("eventstore/importer/testdata/claude")})
+	id, env := c.Call[[]domain.Summary]("ui/session.list", nil)[0].ID, object{"PWD": here}
+	equal(t, "the fork's folder", c.Call[domain.Created]("ui/session.fork", with(session(id), "env", env)).Cwd, here)
+	c.Send(with(session(id), "prompt", "Go on", "env", env)).Ends("end_turn")
+	calls := agent.Record().Messages()
+	contains(t, "the call before the prompt", string(calls[len(calls)-2].Params), asJSON(here))
+}

@@ -137,6 +137,28 @@ func TestSecretStreamedInPiecesIsCutOutToo(t *testing.T) {
 	turn.Ends("end_turn")
 }
 
+func TestAnotherProfilesAgentNeitherGetsNorLogsASecret(t *testing.T) {
+	const key, header = "marzipan-0123456789", "nougat-0123456789"
+	bed, c := start(t)
+	owner := bed.Agent(script{})
+	owner.Profile.Env = map[string]string{"MODEL_API_KEY": key, "DB_PASSWORD": "postgres"}
+	c.Add(owner)
+	servers := []object{{"type": "http", "name": "m", "url": "http://localhost/", "headers": []object{{"name": "Authorization", "value": header}}}}
+	id := c.Call[domain.Created]("ui/session.create", with(profile(owner), "mcpServers", servers)).ID
+	second, other := open(c, script{On: on{"session/prompt": {{Text: "<{{env:MODEL_API_KEY}}> postgres " + key}}}})
+	equal(t, "the other agent's reply", c.Say(second, "one").Text(domain.Assistant), "<> postgres [redacted]")
+
+	c.Do("ui/agents.delete_profile", profile(owner))
+	for range 2 {
+		bed.Restart()
+		c = bed.Dial()
+		c.Say(id, "Go on")
+	}
+	equal(t, "the prompts of the agent that took over", len(other.Calls("session/prompt")), 3)
+	lacks(t, "what it got", asJSON(other.Record().Messages()), header)
+	contains(t, "the log", asJSON(c.Log(id)), "MCP servers were left out")
+}
+
 func TestSettingThatOnlySoundsSecretStaysInTheConversation(t *testing.T) {
 	bed, c := start(t)
 	agent := bed.Agent(script{Initialize: object{"authMethods": []object{{"id": "oauth-personal", "name": "Log in"}}}})
