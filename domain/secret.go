@@ -20,6 +20,7 @@ var (
 	// secretPair matches `--key=V`, `KEY=V`, `?key=V`, `"key":"V"` and `Authorization: Bearer V`.
 	secretPair   = regexp.MustCompile(`(?i)` + secretWord + `["']?(?:=|: *)["']?(?:(?:Bearer|Basic|Token) )?([^&"'\s]+)`)
 	variableName = regexp.MustCompile(`^\$?\{?[A-Z]+(_[A-Z]+)+\}?$`)
+	plainWord    = regexp.MustCompile(`^[A-Za-z][a-z-]{0,18}[.,]?$`)
 )
 
 // secretWord must end a name in an argument, since a flag such as --auth or
@@ -46,17 +47,16 @@ func couldBeKey(value string) bool {
 // HideSecrets returns a command's arguments, or URLs, without the values of
 // key-like flags and fields and without passwords. It also returns those.
 func HideSecrets(args []string) (hidden, secrets []string) {
-	isSecret := func(value string) bool { return couldBeKey(value) && !variableName.MatchString(value) }
 	hidden = slices.Clone(args)
 	for i, arg := range args {
-		if i > 0 && secretFlag.MatchString(args[i-1]) && !strings.HasPrefix(arg, "-") && isSecret(arg) {
+		if i > 0 && secretFlag.MatchString(args[i-1]) && !strings.HasPrefix(arg, "-") && isSecretArg(args[i-1], arg) {
 			hidden[i], secrets = Redacted, append(secrets, arg)
 			continue
 		}
 		for _, pattern := range []*regexp.Regexp{urlPassword, secretPair} {
 			hidden[i] = pattern.ReplaceAllStringFunc(hidden[i], func(match string) string {
 				span := pattern.FindStringSubmatchIndex(match)[2:]
-				if value := match[span[0]:span[1]]; !strings.HasPrefix(value, Redacted) && (pattern == urlPassword || isSecret(value)) {
+				if value := match[span[0]:span[1]]; !strings.HasPrefix(value, Redacted) && (pattern == urlPassword || isSecretArg(match[:span[0]], value)) {
 					secrets = append(secrets, value)
 					return match[:span[0]] + Redacted + match[span[1]:]
 				}
@@ -65,6 +65,12 @@ func HideSecrets(args []string) (hidden, secrets []string) {
 		}
 	}
 	return hidden, secrets
+}
+
+// isSecretArg judges the value of a key-like name. `--sort-key relevance` must
+// not cut that word from every conversation, but a password can be a word.
+func isSecretArg(name, value string) bool {
+	return couldBeKey(value) && !variableName.MatchString(value) && (!plainWord.MatchString(value) || strings.Contains(strings.ToLower(name), "passw"))
 }
 
 // RestoreSecrets undoes HideSecrets in the arguments that a client sent back
