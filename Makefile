@@ -50,9 +50,12 @@ fixture:
 
 test: test-go test-panel
 
+# The race detector watches our code. In SQLite's it would only cost time.
+RACE := -race -gcflags='modernc.org/...=-race=false'
+
 # The ACP schema and a real ACP client come from the panel's packages.
 test-go: $(NODE_MODULES)
-	$(if $(HAVE_CC),CGO_ENABLED=1 go test -race,go test) ./...
+	$(if $(HAVE_CC),CGO_ENABLED=1 go test $(RACE),go test) ./...
 
 test-panel: $(NODE_MODULES) build fixture chromium
 	$(NPM) test

@@ -46,7 +46,12 @@ func Program(t testing.TB, name string) string {
 }
 
 var build = sync.OnceValue(func() error {
-	cmd := exec.Command("go", "build", fmt.Sprintf("-race=%t", raceEnabled), "-ldflags=-s", "-o", binDir, "./cmd/turnlog", "./cmd/fixture")
+	args := []string{"build", "-ldflags=-s", "-o", binDir}
+	if raceEnabled {
+		// As in the Makefile, so that the compiled packages are shared.
+		args = append(args, "-race", "-gcflags=modernc.org/...=-race=false")
+	}
+	cmd := exec.Command("go", append(args, "./cmd/turnlog", "./cmd/fixture")...)
 	cmd.Dir = Repo()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the programs: %w\n%s", err, output)
