@@ -11,11 +11,11 @@ import (
 
 // TerminalLogin runs a login of type "terminal" on this process's own
 // terminal, and ends whatever that leaves running. launch is the profile's
-// command, with its secrets.
-func TerminalLogin(ctx context.Context, dataDir string, launch domain.Launch, method domain.AuthMethod) error {
+// command, with its own keys. A variable that holds one of secrets is not inherited.
+func TerminalLogin(ctx context.Context, dataDir string, launch domain.Launch, method domain.AuthMethod, secrets []string) error {
 	login := acp.TerminalLogin(method, launch)
 	exit, err := process.RunInteractive(ctx, process.Spec{
-		Cmd: login.Cmd, Args: login.Args, Env: Environ(os.Environ(), login.Env, nil), Dir: login.Cwd, RecordDir: ProcessDir(dataDir),
+		Cmd: login.Cmd, Args: login.Args, Env: Environ(os.Environ(), login.Env, secrets), Dir: login.Cwd, RecordDir: ProcessDir(dataDir),
 	})
 	switch {
 	case err != nil:

@@ -17,6 +17,7 @@ import (
 	"turnlog/cmd/turnlog/internal/term"
 	"turnlog/domain"
 	"turnlog/gateway/client"
+	"turnlog/gateway/daemon"
 )
 
 func newLoginCommand() *cobra.Command {
@@ -120,22 +121,19 @@ func (l login) authenticate(ctx context.Context) error {
 func (l login) onTerminal(ctx context.Context) error {
 	dir, dirErr := dataDir(l.cmd)
 	profiles, catalogErr := readCatalog(l.cmd)
-	if err := errors.Join(dirErr, catalogErr); err != nil {
+	token, tokenErr := daemon.ReadToken(dir)
+	if err := errors.Join(dirErr, catalogErr, tokenErr); err != nil {
 		return err
 	}
 	launch, err := profiles.Resolve(ctx, l.profile)
 	if err == nil {
-		err = agents.TerminalLogin(ctx, dir, launch, l.method)
+		err = agents.TerminalLogin(ctx, dir, launch, l.method, []string{token})
 	}
 	if err != nil {
 		return err
 	}
 	// A process that started before the login may not see it.
-	err = l.client.Call(ctx, "ui/agents.restart", params{"profileId": l.profile.ID, "onlyIdle": true}, nil)
-	if domain.CodeOf(err) == domain.AgentNotInstalled {
-		return nil // The agent is on this shell's PATH alone.
-	}
-	return err
+	return l.client.Call(ctx, "ui/agents.restart", params{"profileId": l.profile.ID, "onlyIdle": true, "env": callerEnv()}, nil)
 }
 
 func (l login) saveVariables(ctx context.Context) error {

@@ -114,7 +114,7 @@ func agentNames(cmd *cobra.Command) func(id string) string {
 			return name
 		}
 		if _, err := uuid.Parse(id); err == nil {
-			return "(removed)"
+			return "(no profile)"
 		}
 		return id
 	}

@@ -43,6 +43,22 @@ func TestProfiles(t *testing.T) {
 	s.lacks(s.ok("agents", "list"), "ours")
 }
 
+func TestAgentsAreFoundOnTheCallersPath(t *testing.T) {
+	s, _, agent := served(t, fixture.Script{})
+	folder := s.Folder("elsewhere")
+	s.Must(os.Symlink(agent.Profile.Cmd, s.Path("elsewhere/gemini")))
+	agents := func(args ...string) string {
+		return s.start(with(s.Command(append([]string{"agents"}, args...)...), "PATH="+folder)).exits(0)
+	}
+	s.lacks(s.ok("agents", "profiles"), "gemini")
+	s.has(agents("profiles"), "gemini")
+	s.has(agents("list"), "gemini\tinstalled")
+	agents("restart", "gemini")
+	agents("stderr", "gemini")
+	agents("set", "gemini", "--env", "A=one")
+	s.has(agents("profiles"), "gemini\t\tA\t")
+}
+
 func TestInstall(t *testing.T) {
 	s := newShell(t)
 	platform := runtime.GOOS + "-" + map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
@@ -70,7 +86,7 @@ func TestLogin(t *testing.T) {
 			{"id": "web", "name": "In a browser"},
 			{"id": "key", "name": "With a key", "type": "env_var", "vars": []object{{"name": "THE_KEY"}}},
 			{"id": "tty", "name": "Here", "_meta": object{"terminal-auth": object{
-				"command": "/bin/sh", "args": []string{"-c", `test -t 0 && echo "Code?" && read code && test "$code" = 1234`},
+				"command": "/bin/sh", "args": []string{"-c", `test -t 0 && echo "Code?$COPY" && read code && test "$code" = 1234`},
 			}}},
 		}},
 		On: map[string][]step{"authenticate": {{Request: "elicitation/create", Params: object{
@@ -89,6 +105,7 @@ func TestLogin(t *testing.T) {
 	s.ok("run", "warm")
 	before := agent.PIDs()
 	s.onTerminal(s.Command("agents", "login", "fx", "--method", "tty")).await("Code?").press("wrong\n").exits(1)
-	s.onTerminal(s.Command("agents", "login", "fx", "--method", "tty")).await("Code?").press("1234\n").exits(0)
+	login := with(s.Command("agents", "login", "fx", "--method", "tty"), "COPY="+s.Token)
+	s.lacks(s.onTerminal(login).await("Code?").press("1234\n").exits(0), s.Token)
 	s.equal(s.Alive(before[len(before)-1]), false)
 }
