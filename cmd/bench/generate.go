@@ -30,12 +30,12 @@ func generate(b *bench, home string, sessions int) (files []string) {
 	g := &generator{random: rand.New(rand.NewPCG(1, 2)), at: domain.TimeOf(time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC))}
 	syllables := strings.Fields("ka lo mi ne su tra ver con sta ple ing er ou al ré ño über ство 漢 字 テス _id Map .go /src")
 	for range 50_000 {
-		var word string
+		var word strings.Builder
 		for range 1 + g.random.IntN(3) {
 			// Squaring favours the plain syllables, which come first.
-			word += syllables[int(g.random.Float64()*g.random.Float64()*float64(len(syllables)))]
+			word.WriteString(syllables[int(g.random.Float64()*g.random.Float64()*float64(len(syllables)))])
 		}
-		g.words = append(g.words, word+string(rune('a'+g.random.IntN(26))))
+		g.words = append(g.words, word.String()+string(rune('a'+g.random.IntN(26))))
 	}
 	g.zipf = rand.NewZipf(g.random, 1.1, 2, uint64(len(g.words)-1))
 	formats := []struct {
