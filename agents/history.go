@@ -93,7 +93,7 @@ func (h *Host) copyInto(sessionID string, records iter.Seq2[domain.Record, error
 			return state, err
 		}
 		state.Evolve(event)
-		h.log.Admit()
+		h.log.Admit(sessionID)
 		h.log.Append(domain.Batch{SessionID: sessionID, Records: []domain.Record{record}, Work: domain.Draft, Inherited: true})
 	}
 	return state, nil
@@ -106,7 +106,7 @@ func (h *Host) Extend(ctx context.Context, sessionID string, build func(*domain.
 	if err := h.log.Writable(); err != nil {
 		return nil, err
 	}
-	h.log.Admit()
+	h.log.Admit(sessionID)
 	s, err := h.acquire(sessionID)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ import (
 // Log is the event store, as the host uses it.
 type Log interface {
 	Append(domain.Batch) domain.Commit
-	Admit()
+	Admit(sessionID string)
 	Writable() error
 	WhileWritable(context.Context) (context.Context, context.CancelFunc)
 	Load(ctx context.Context, sessionID string) (*domain.Session, error)

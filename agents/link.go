@@ -40,7 +40,7 @@ const (
 // Report implements acp.Listener.
 func (l *link) Report(command domain.Command) {
 	s := l.session
-	s.host.log.Admit()
+	s.host.log.Admit(s.id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.link != l {

@@ -19,7 +19,7 @@ type question struct {
 // Ask implements acp.Listener.
 func (l *link) Ask(remote *acp.Question) {
 	s, h := l.session, l.session.host
-	h.log.Admit()
+	h.log.Admit(s.id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A prompt that is owed has been cancelled, and must not get on by a rule.

@@ -104,14 +104,24 @@ func outOfOrder(sessionID string, seq, head int64) error {
 	return domain.Errorf(domain.StorageFailed, "append to session %s: seq %d does not follow %d", sessionID, seq, head)
 }
 
-// Admit blocks while the queue is full. A producer that could outrun the disk
-// calls it before each Append, holding no lock.
-func (s *Store) Admit() {
+// Admit blocks while the queue has no room for a session. A producer that could
+// outrun the disk calls it before each Append, holding no lock.
+func (s *Store) Admit(sessionID string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.queue.bytes >= queueBytes && !s.closing {
+	for !s.queue.hasRoomFor(sessionID) && !s.closing {
 		s.room.Wait()
 	}
+}
+
+// hasRoomFor keeps a reserve for quiet sessions, so that a flood does not cost them a commit.
+func (g *group) hasRoomFor(sessionID string) bool {
+	const reserveBytes, quietEvents = queueBytes / 4, 32
+	if g.bytes < queueBytes {
+		return true
+	}
+	r := g.bySession[sessionID]
+	return g.bytes < queueBytes+reserveBytes && (r == nil || len(r.records) < quietEvents)
 }
 
 // do runs job inside the next commit, after its appends. The job is run again

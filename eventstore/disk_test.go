@@ -66,7 +66,7 @@ func TestNobodyNeedWaitForAFullDisk(t *testing.T) {
 	}
 	second := s.Append(notices("a", 2001, 2001, strings.Repeat("x", queueBytes)))
 	s.StopRetrying()
-	s.Admit()
+	s.Admit("a")
 	for _, err := range []error{first.Wait(t.Context()), second.Wait(t.Context()), s.Close()} {
 		if domain.CodeOf(err) != domain.StorageFailed {
 			t.Errorf("got %v", err)
@@ -112,6 +112,17 @@ func TestAWALWithoutItsFileIsKept(t *testing.T) {
 		check(t, errors.Join(lose(s.path), os.WriteFile(s.path+"-wal", wal, 0o600)))
 		if _, err := Open(t.Context(), s.path); err == nil || !strings.Contains(err.Error(), "-wal file is not") || WALSize(s.path) != int64(len(wal)) {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAFloodLeavesRoomForAQuietSession(t *testing.T) {
+	g := newGroup()
+	g.runOf("loud").records, g.runOf("quiet").records = make([]domain.Record, 5000), make([]domain.Record, 2)
+	for bytes, want := range map[int][3]bool{queueBytes - 1: {true, true, true}, queueBytes: {false, true, true}, 2 * queueBytes: {}} {
+		g.bytes = bytes
+		if got := [3]bool{g.hasRoomFor("loud"), g.hasRoomFor("quiet"), g.hasRoomFor("new")}; got != want {
+			t.Errorf("at %d bytes: got %v, want %v", bytes, got, want)
 		}
 	}
 }

@@ -16,7 +16,7 @@ const (
 	pageBytes  = 1 << 20
 )
 
-var selectPage = fmt.Sprintf(`SELECT seq, at, type, data FROM events
+var selectPage = fmt.Sprintf(`SELECT `+RowColumns+` FROM events
 	WHERE stream = (SELECT key FROM streams WHERE id = ? AND deleted = 0) AND seq > ? ORDER BY seq LIMIT %d`, pageEvents)
 
 // prepared returns a query's statement. Parsing one costs more than running it.
@@ -70,13 +70,13 @@ func (s *Store) Read(ctx context.Context, sessionID string, after int64) ([]doma
 	}
 	defer rows.Close()
 	var page []domain.Record
-	var record domain.Record
-	into := []any{&record.Seq, (*int64)(&record.At), &record.Type, (*[]byte)(&record.Event)}
-	for size := 0; size < pageBytes && rows.Next(); size += len(record.Event) {
+	var row Row
+	into := row.Into()
+	for size := 0; size < pageBytes && rows.Next(); size += len(row.data) {
 		if err := rows.Scan(into...); err != nil {
 			return nil, readFailed(err)
 		}
-		page = append(page, record)
+		page = append(page, row.Record())
 	}
 	return page, readFailed(rows.Err())
 }

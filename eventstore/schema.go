@@ -87,9 +87,10 @@ func openReaders(path string) (*sql.DB, error) {
 func openWriter(path string) (*sql.DB, error) {
 	// As durable as fsync, without a journal write for the file's times. Where there is no such call, the usual one stays.
 	_, _ = sqlite.Fdatasync(true)
-	return sql.Open("sqlite", FileURI(path, url.Values{"_pragma": {
-		busyPragma, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
-		"temp_store(MEMORY)", "wal_autocheckpoint(4000)", "journal_size_limit(33554432)",
+	// The driver sorts the pragmas, and sets _journal_mode after them, which fixes a new file's page size.
+	return sql.Open("sqlite", FileURI(path, url.Values{"_journal_mode": {"WAL"}, "_pragma": {
+		busyPragma, "page_size(8192)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)",
+		"temp_store(MEMORY)", "wal_autocheckpoint(2000)", "journal_size_limit(33554432)",
 	}}))
 }
 

@@ -106,7 +106,7 @@ func TestFollowersGetEachEventOnceWheneverTheyJoin(t *testing.T) {
 	s := openNew(t)
 	var followers sync.WaitGroup
 	for seq := int64(1); seq <= total; seq += 50 {
-		s.Admit()
+		s.Admit("a")
 		// The text is long enough for a follower to fall out of the tail.
 		commit := s.Append(notices("a", seq, seq+49, strings.Repeat("x", 1000)))
 		if seq%500 != 1 {

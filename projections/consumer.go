@@ -133,23 +133,23 @@ func (c *consumer) HandleError(_ watermill.LoggerAdapter, _ bool, err error) tim
 	case c.file.postponed.Load() > 0:
 		for c.rest(c.delay) && c.file.postponed.Load() > 0 {
 		}
-		position, _ = c.available()
 	case !c.behind:
-		position = c.gather(position)
+		c.gather()
 	}
+	position, _ = c.available()
 	c.behind = position-offset > c.stride
 	return 0
 }
 
-// gather lets commits add up, and returns the position that they have reached.
-// It sits out the start of a flood, since most are short and the agent and its
-// viewers need the processors more.
-func (c *consumer) gather(position int64) int64 {
+// gather lets commits add up. It sits out the start of a flood, since most are
+// short and the agent and its viewers need the processors more.
+func (c *consumer) gather() {
 	const floodEvents, longestWait = 2000, time.Second
 	for waited := c.delay; ; waited += c.delay {
-		rested, before := c.rest(c.delay), position
-		if position, _ = c.available(); !rested || position-before < floodEvents || waited >= longestWait {
-			return position
+		before, _ := c.file.log.Position()
+		rested := c.rest(c.delay)
+		if after, _ := c.file.log.Position(); !rested || after-before < floodEvents || waited >= longestWait {
+			return
 		}
 	}
 }

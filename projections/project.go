@@ -2,7 +2,6 @@ package projections
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"maps"
 	"slices"
@@ -33,15 +32,16 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 		return nil
 	}
 	var position, stream int64
-	var row eventRow
+	var row eventstore.Row
 	// Passages leave the index together, since many cost little more than a few.
 	var erased []int64
-	err := c.each(`SELECT position, stream, `+eventColumns+` FROM log.events WHERE position > ? AND position <= ?`,
-		[]any{after, last}, append([]any{&position, &stream}, row.columns()...), func() (err error) {
+	err := c.each(`SELECT position, stream, `+eventstore.RowColumns+` FROM log.events WHERE position > ? AND position <= ?`,
+		[]any{after, last}, append([]any{&position, &stream}, row.Into()...), func() (err error) {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if row.Type == eventstore.DeletedType && row.Seq == 0 {
+			record := row.Record()
+			if record.Type == eventstore.DeletedType && record.Seq == 0 {
 				passages, err := forget(c, stream, position)
 				erased = append(erased, passages...)
 				return err
@@ -57,10 +57,10 @@ func project(ctx context.Context, c *conn, after, last int64) error {
 				return nil
 			}
 			s.position = position
-			if err := s.apply(row.record()); err != nil {
+			if err := s.apply(record); err != nil {
 				return err
 			}
-			if held += len(row.data); held > foldBytes {
+			if held += len(record.Event); held > foldBytes {
 				return save()
 			}
 			return nil
@@ -90,22 +90,6 @@ func forget(c *conn, stream, position int64) (passages []int64, err error) {
 		return nil, err
 	}
 	return passages, c.exec(`INSERT INTO deletions SELECT ?, id FROM log.streams WHERE key = ?`, position, stream)
-}
-
-const eventColumns = `seq, at, type, data`
-
-// eventRow receives eventColumns without copying the event.
-type eventRow struct {
-	domain.Record
-	data sql.RawBytes
-}
-
-func (r *eventRow) columns() []any { return []any{&r.Seq, (*int64)(&r.At), &r.Type, &r.data} }
-
-// record is valid until the next row is read.
-func (r *eventRow) record() domain.Record {
-	r.Event = []byte(r.data)
-	return r.Record
 }
 
 // save writes what the session has folded since it was loaded.

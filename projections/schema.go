@@ -90,6 +90,8 @@ const schema = `
 
 	CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
 	INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+	-- New terms are sorted before they are written, much sooner if they fit the processor's cache.
+	INSERT INTO search (search, rank) VALUES ('hashsize', 262144);
 	CREATE VIRTUAL TABLE search_terms USING fts5vocab (search, row);
 `
 

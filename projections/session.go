@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"turnlog/domain"
+	"turnlog/eventstore"
 )
 
 // session is a session's stored read models with later events folded on top,
@@ -69,15 +70,15 @@ func (s *session) foldTail(ctx context.Context) error {
 	return s.events(ctx, domain.Span{First: s.stored + 1, Last: math.MaxInt64}, s.apply)
 }
 
-// events visits the session's events in a span. A record is valid until visit returns.
+// events visits the session's events in a span.
 func (s *session) events(ctx context.Context, span domain.Span, visit func(domain.Record) error) error {
-	var row eventRow
-	return s.c.each(`SELECT `+eventColumns+` FROM log.events WHERE stream = ? AND seq BETWEEN ? AND ? ORDER BY seq`,
-		[]any{s.stream, span.First, span.Last}, row.columns(), func() error {
+	var row eventstore.Row
+	return s.c.each(`SELECT `+eventstore.RowColumns+` FROM log.events WHERE stream = ? AND seq BETWEEN ? AND ? ORDER BY seq`,
+		[]any{s.stream, span.First, span.Last}, row.Into(), func() error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			return visit(row.record())
+			return visit(row.Record())
 		})
 }
 

@@ -48,15 +48,18 @@ func history(b *bench) {
 	jq := each(sides, func(p *past) *row {
 		return b.finish(b.command("jq", append([]string{"-c", "."}, p.files...)...)).of(p.bytes/1000, "kB")
 	})
+	indexing := map[*past]*row{}
 	beside("jq", linear("import/socket", func(p *past) *row {
 		p.serve()
+		// The server goes on to index by itself, and would disturb the next side.
+		defer func() { indexing[p] = timed(p.folder, p.settle) }()
 		return timed(p.folder, func() {
 			var report domain.ImportReport
 			p.control.call("ui/history.import", object{}, &report)
 			p.events = p.added(report, p.sessions)
 		})
 	}), jq, 1)
-	linear("index-the-rest", func(p *past) *row { return timed(p.folder, p.settle) })
+	linear("index-the-rest", func(p *past) *row { return indexing[p] })
 
 	rg := medians(b, sides, func(p *past, _ int) *row {
 		var found bytes.Buffer

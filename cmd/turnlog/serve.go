@@ -100,6 +100,7 @@ func serve(ctx context.Context, s settings, ready func(link string)) (err error)
 	if err != nil {
 		return err
 	}
+	go shrinkWhenQuiet(running, a.log)
 	// A client may come and go between two looks at their number.
 	var visited atomic.Bool
 	server := &http.Server{

@@ -43,7 +43,7 @@ func newLog(t testing.TB) *testLog {
 }
 
 func (l *testLog) Extend(ctx context.Context, id string, build func(*domain.Session) (domain.Batch, error)) (domain.Commit, error) {
-	l.Admit()
+	l.Admit(id)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for other, commit := range l.commits {
