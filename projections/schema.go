@@ -8,7 +8,7 @@ import (
 )
 
 // schemaVersion changes with the tables, or with how search splits words.
-const schemaVersion = 2
+const schemaVersion = 3
 
 // fileVersion is the user_version of a views.db that this build can go on from.
 const fileVersion = schemaVersion*1000 + domain.FoldVersion
@@ -85,6 +85,7 @@ const schema = `
 		at     INTEGER NOT NULL
 	) STRICT;
 	CREATE INDEX passages_by_item ON passages (stream, item);
+	CREATE INDEX passages_by_time ON passages (at);
 	-- Apart from passages, so that sorting many candidates reads few pages.
 	CREATE TABLE passage_texts (id INTEGER PRIMARY KEY, text BLOB NOT NULL) STRICT;
 

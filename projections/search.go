@@ -81,10 +81,28 @@ func (s *search) inPeriod(at domain.Time) bool {
 	return (s.Since == 0 || at >= s.Since) && (s.Until == 0 || at <= s.Until)
 }
 
+// recentPassages is how many of the newest passages are searched first, which
+// spares sorting all that hold a common word. Tests lower it.
+var recentPassages = 2000
+
 func (s *search) scanIndex(ctx context.Context) error {
-	where := s.scope()
-	where.and(true, `search MATCH ?`, s.words.match)
+	var recentAfter, firstID int64
+	if _, err := s.c.one(`SELECT coalesce(min(at), 0), coalesce(min(id), 0) FROM (SELECT at, id FROM passages ORDER BY at DESC LIMIT ?)`,
+		[]any{recentPassages}, &recentAfter, &firstID); err != nil {
+		return err
+	}
 	enough := len(s.hits) + s.Limit
+	recent, earlier := s.scope(), s.scope()
+	recent.and(true, `search.rowid >= ? AND at > ?`, firstID, recentAfter)
+	earlier.and(true, `at <= ?`, recentAfter)
+	if err := s.scanPassages(ctx, recent, enough); err != nil || len(s.hits) == enough {
+		return err
+	}
+	return s.scanPassages(ctx, earlier, enough)
+}
+
+func (s *search) scanPassages(ctx context.Context, where filter, enough int) error {
+	where.and(true, `search MATCH ?`, s.words.match)
 	var id int64
 	var at domain.Time
 	var p place

@@ -186,3 +186,20 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func TestHitsComeNewestFirstWhereverTheRecentOnesEnd(t *testing.T) {
+	w := newWorld(t)
+	// As after an import, the order of indexing is not that of time, and a turn's items share a time.
+	for i, hour := range []domain.Time{3, 1, 4, 2} {
+		w.now = hour * 3_600_000
+		w.turn(fmt.Sprint("s", i), "needle", "needle")
+		w.settle()
+	}
+	want := strings.Fields("s2:4 s2:2 s0:4 s0:2 s3:4 s3:2 s1:4 s1:2")
+	defer func(usual int) { recentPassages = usual }(recentPassages)
+	for recentPassages = 1; recentPassages <= len(want)+1; recentPassages++ {
+		for limit := 1; limit <= len(want); limit++ {
+			same(t, fmt.Sprint(limit, " hits, ", recentPassages, " recent"), w.found(domain.SearchQuery{Query: "needle", Limit: limit}), want[:limit])
+		}
+	}
+}
