@@ -10,10 +10,11 @@ import (
 	"turnlog/domain"
 )
 
-// A page ends at pageEvents, or with the event that takes it past pageBytes.
+// A page ends at pageEvents, or with the event that takes it past pageBytes. Each
+// follower that does not read holds one.
 const (
 	pageEvents = 1000
-	pageBytes  = 1 << 20
+	pageBytes  = 256 << 10
 )
 
 var selectPage = fmt.Sprintf(`SELECT `+RowColumns+` FROM events
