@@ -17,7 +17,7 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)-$(shell go env GOVER
 HAVE_CC = $(shell command -v $(firstword $(shell go env CC)))
 
 .PHONY: build run install dist fixture test test-go test-panel test-agents bench chromium \
-	lint lint-go lint-panel fmt panel check-panel cross audit torture
+	lint lint-go lint-panel fmt panel check-panel cross audit torture warm
 
 build:
 	go build -o turnlog ./cmd/turnlog
@@ -50,12 +50,18 @@ fixture:
 
 test: test-go test-panel
 
-# The race detector watches our code. In SQLite's it would only cost time.
-RACE := -race -gcflags='modernc.org/...=-race=false'
+# -race also checks each unsafe pointer, and translated SQLite has no other kind.
+RACE := -race -gcflags='modernc.org/...=-d=checkptr=0'
+# The linter vets.
+GO_TEST = $(if $(HAVE_CC),CGO_ENABLED=1 go test $(RACE),go test) -vet=off
 
 # The ACP schema and a real ACP client come from the panel's packages.
 test-go: $(NODE_MODULES)
-	$(if $(HAVE_CC),CGO_ENABLED=1 go test $(RACE),go test) ./...
+	$(GO_TEST) ./...
+
+# Compiles what most tests share, and runs none.
+warm:
+	$(GO_TEST) -run '^$$' ./cmd/turnlog
 
 test-panel: $(NODE_MODULES) build fixture chromium
 	$(NPM) test
@@ -108,9 +114,7 @@ check-panel: panel
 UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 cross:
 	GOOS=darwin GOARCH=arm64 go build $(UNOPTIMISED) ./...
-	GOOS=darwin GOARCH=arm64 go vet $(UNOPTIMISED) ./...
 	GOOS=windows GOARCH=amd64 go build $(UNOPTIMISED) ./...
-	GOOS=windows GOARCH=amd64 go vet $(UNOPTIMISED) ./...
 
 audit:
 	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) ./...

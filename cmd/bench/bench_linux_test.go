@@ -23,7 +23,10 @@ func TestMain(m *testing.M) {
 // Each scenario checks its own deliveries, so a run without an error has had them all.
 func TestScenariosDeliverAtATinyScale(t *testing.T) {
 	dir := t.TempDir()
-	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", dir, "../turnlog").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-ldflags=-s", "-o", dir, "../turnlog")
+	// As `make build` does, so that its compiled packages serve.
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	for _, c := range []struct{ scenarios, needs, row string }{

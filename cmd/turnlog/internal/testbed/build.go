@@ -49,7 +49,7 @@ var build = sync.OnceValue(func() error {
 	args := []string{"build", "-ldflags=-s", "-o", binDir}
 	if raceEnabled {
 		// As in the Makefile, so that the compiled packages are shared.
-		args = append(args, "-race", "-gcflags=modernc.org/...=-race=false")
+		args = append(args, "-race", "-gcflags=modernc.org/...=-d=checkptr=0")
 	}
 	cmd := exec.Command("go", append(args, "./cmd/turnlog", "./cmd/fixture")...)
 	cmd.Dir = Repo()
