@@ -75,7 +75,7 @@ bench: $(NODE_MODULES) build fixture chromium
 	go build -o bin/bench ./cmd/bench
 	bin/bench $(BENCH)
 
-# About half an hour. For a part of it: make torture TORTURE='-rounds 50 crash disk'
+# About 25 minutes. For a part of it: make torture TORTURE='-rounds 50 crash disk'
 torture: build
 	go run ./cmd/torture -turnlog ./turnlog $(TORTURE)
 
