@@ -11,7 +11,7 @@ import { Picture } from "./picture";
 /** Parts shown before the reader has to ask for more: about half a megabyte. */
 const partsAtOnce = 40;
 /** A burst of streamed characters is spread over frames, unless that would leave the reader far behind. */
-const streamedPerFrame = 2000;
+const streamedPerFrame = 1000;
 const longestBacklog = 100_000;
 
 /**
