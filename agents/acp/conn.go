@@ -75,8 +75,11 @@ func (c *Conn) call(ctx context.Context, method string, params any, use func(jso
 	return c.explain(method, c.peer.Call(ctx, method, params, use))
 }
 
-// The error codes for missing credentials: ACP's own, and the HTTP status that some agents pass on.
-const authRequiredCode, unauthorizedCode = -32000, 401
+// AuthRequiredCode is ACP's error code for missing credentials.
+const AuthRequiredCode = -32000
+
+// unauthorizedCode is the HTTP status that some agents pass on instead.
+const unauthorizedCode = 401
 
 // explain turns an agent's failure into one that a user can act on.
 func (c *Conn) explain(method string, err error) error {
@@ -90,7 +93,7 @@ func (c *Conn) explain(method string, err error) error {
 	}
 	reason := strings.TrimRight(failure.Message+causeIn(failure), ". \n")
 	explained := domain.Errorf(domain.AgentError, "%s failed %s: %s. Try again, or restart the agent if it keeps failing", name, method, reason)
-	if failure.Code == authRequiredCode || failure.Code == unauthorizedCode {
+	if failure.Code == AuthRequiredCode || failure.Code == unauthorizedCode {
 		explained = c.needsLogin(reason)
 	}
 	if failure.Data != nil {

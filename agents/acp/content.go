@@ -33,7 +33,7 @@ func CheckPrompt(capabilities domain.Capabilities, prompt []domain.Block) error 
 		default:
 			return domain.Errorf(domain.CapabilityUnsupported, "ACP has no content of type %q; send text, image, audio, resource or resource_link", block.Type)
 		}
-		if capability != "" && !featuresOf(capabilities).Has("promptCapabilities."+capability) {
+		if capability != "" && !FeaturesOf(capabilities).Has("promptCapabilities."+capability) {
 			return domain.Errorf(domain.CapabilityUnsupported, "this agent does not accept %s content; send the prompt without it, or use another agent", block.Type)
 		}
 		for _, name := range needs {

@@ -28,7 +28,8 @@ var clientCapabilities = jsontext.Value(`{
 // Features is one side's capabilities, read so that one odd value spoils no other.
 type Features map[string]any
 
-func featuresOf(capabilities domain.Capabilities) (f Features) {
+// FeaturesOf returns what an agent said that it can do.
+func FeaturesOf(capabilities domain.Capabilities) (f Features) {
 	_ = json.Unmarshal(capabilities.AgentCapabilities, &f, domain.Lenient)
 	return f
 }
@@ -68,7 +69,7 @@ func (c *Conn) Initialize(ctx context.Context) error {
 			ProtocolVersion: ProtocolVersion, AgentCapabilities: answer.AgentCapabilities,
 			AuthMethods: authMethodsIn(answer.AuthMethods), AgentInfo: present(answer.AgentInfo),
 		}
-		c.can = featuresOf(c.capabilities)
+		c.can = FeaturesOf(c.capabilities)
 		return nil
 	})
 }

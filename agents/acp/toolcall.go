@@ -8,18 +8,21 @@ import (
 	"turnlog/domain"
 )
 
+// CallFields is a tool call in ACP's shape.
+type CallFields struct {
+	ID        string               `json:"toolCallId"`
+	Title     string               `json:"title,omitzero"`
+	Name      string               `json:"name,omitzero"`
+	Kind      string               `json:"kind,omitzero"`
+	Status    domain.Status        `json:"status,omitzero"`
+	Content   []domain.ToolContent `json:"content,omitzero"`
+	Locations jsontext.Value       `json:"locations,omitzero"`
+	RawInput  jsontext.Value       `json:"rawInput,omitzero"`
+	RawOutput jsontext.Value       `json:"rawOutput,omitzero"`
+}
+
 func normaliseCall(update jsontext.Value, announced bool) (domain.ReportCall, bool) {
-	f, rest, ok := fields[struct {
-		ID        string               `json:"toolCallId"`
-		Title     string               `json:"title"`
-		Name      string               `json:"name"`
-		Kind      string               `json:"kind"`
-		Status    domain.Status        `json:"status"`
-		Content   []domain.ToolContent `json:"content"`
-		Locations jsontext.Value       `json:"locations"`
-		RawInput  jsontext.Value       `json:"rawInput"`
-		RawOutput jsontext.Value       `json:"rawOutput"`
-	}](update)
+	f, rest, ok := fields[CallFields](update)
 	terminal, rest := takeTerminal(f.ID, rest)
 	return domain.ReportCall{
 		Announced: announced, Terminal: terminal, Update: update,

@@ -21,8 +21,8 @@ func (f *follower) receive(q *client.Question) {
 	if request := q.Permission; request != nil && !f.deaf {
 		kind := request.ToolCall.Kind
 		covered := f.approve == "all" || (f.approve == "reads" && (kind == "read" || kind == "search"))
-		if outcome, offered := term.Pick(request.Options, domain.AllowOnce); covered && offered {
-			f.answer(q, domain.Answer{Outcome: outcome})
+		if allow := request.OptionOfKind(domain.AllowOnce); covered && allow != nil {
+			f.answer(q, domain.Answer{Outcome: domain.Selected(allow.OptionID)})
 			return
 		}
 	}
@@ -36,8 +36,7 @@ func (f *follower) receive(q *client.Question) {
 	case q.Permission != nil:
 		call := q.Permission.ToolCall
 		f.view.Note(term.Yellow, "! Rejected %q: there is no terminal to ask at, and --approve %s does not cover it.", cmp.Or(call.Title, call.ToolCallID), f.approve)
-		outcome, _ := term.Pick(q.Permission.Options, domain.RejectOnce)
-		f.answer(q, domain.Answer{Outcome: outcome})
+		f.answer(q, domain.Answer{Outcome: q.Permission.Refusal()})
 	default:
 		f.view.Note(term.Yellow, "! Declined %q: there is no terminal to ask at.", q.Elicitation.Message)
 		f.answer(q, domain.Answer{Action: domain.Decline})

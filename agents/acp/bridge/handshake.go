@@ -56,7 +56,7 @@ func (b *Bridge) probe(profile string) (agent domain.Probed, err error) {
 // capabilitiesOf names each capability that gets through turnlog, so that one
 // which ACP adds later is not advertised before its calls work.
 func capabilitiesOf(agent domain.Capabilities) object {
-	can := decode[acp.Features](agent.AgentCapabilities)
+	can := acp.FeaturesOf(agent)
 	flags := func(group string, names ...string) object {
 		listed := object{}
 		for _, name := range names {

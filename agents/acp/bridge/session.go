@@ -112,8 +112,6 @@ func (s *session) take(records []domain.Record) []domain.Record {
 // showChunk sends the agent's chunk of plain text by the shortest way, since
 // nearly all events are those. It reports false for any other event.
 func (s *session) showChunk(record domain.Record) bool {
-	// A record from the socket has no Type, and DecodeChunk checks the event's own.
-	record.Type = domain.Message{}.EventType()
 	chunk, ok := record.DecodeChunk()
 	kind := chunkKinds[chunk.Role]
 	if !ok || kind == "" {

@@ -2,9 +2,9 @@ package bridge
 
 import (
 	"cmp"
-	"encoding/json/jsontext"
 	"reflect"
 
+	"turnlog/agents/acp"
 	"turnlog/domain"
 )
 
@@ -20,19 +20,6 @@ type call struct {
 	// change is the unsent event that has more than output, and grown says that there is unsent output.
 	change *domain.ToolCall
 	grown  bool
-}
-
-// callFields is a tool call in ACP's shape.
-type callFields struct {
-	ID        string               `json:"toolCallId"`
-	Title     string               `json:"title,omitzero"`
-	Name      string               `json:"name,omitzero"`
-	Kind      string               `json:"kind,omitzero"`
-	Status    domain.Status        `json:"status,omitzero"`
-	Content   []domain.ToolContent `json:"content,omitzero"`
-	Locations jsontext.Value       `json:"locations,omitzero"`
-	RawInput  jsontext.Value       `json:"rawInput,omitzero"`
-	RawOutput jsontext.Value       `json:"rawOutput,omitzero"`
 }
 
 // changing returns the call with this id, after sending any other's change.
@@ -89,9 +76,12 @@ func (s *session) sendCall() {
 	if status := acpStatus(fields.Status); status != fields.Status {
 		extensions, fields.Status = extend(ownMeta("status", fields.Status), extensions), status
 	}
-	s.update(kind, callFields{c.id, fields.Title, fields.Name, fields.Kind, fields.Status, fields.Content, fields.Locations, fields.Raw.Input, fields.Raw.Output}, extensions)
+	s.update(kind, acp.CallFields{
+		ID: c.id, Title: fields.Title, Name: fields.Name, Kind: fields.Kind, Status: fields.Status, Content: fields.Content,
+		Locations: fields.Locations, RawInput: fields.Raw.Input, RawOutput: fields.Raw.Output,
+	}, extensions)
 	if progress != nil {
-		s.update("tool_call_update", callFields{ID: c.id}, progress)
+		s.update("tool_call_update", acp.CallFields{ID: c.id}, progress)
 	}
 	c.announced, c.change, c.grown = !s.silent(), nil, false
 	c.shed()

@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"strings"
 
+	"turnlog/agents/acp"
 	"turnlog/agents/jsonrpc"
 	"turnlog/domain"
 )
 
-// ACP's own error codes.
-const (
-	authRequired     = -32000
-	resourceNotFound = -32002
-)
+// resourceNotFound is ACP's error code for an unknown session.
+const resourceNotFound = -32002
 
 // object is a message that is too rare to need a type.
 type object = map[string]any
@@ -54,13 +52,13 @@ func failure(err error) *jsonrpc.Error {
 	answer := &jsonrpc.Error{Code: jsonrpc.InternalError, Message: known.Message, Data: encode(object{"code": known.Code})}
 	switch known.Code {
 	case domain.AuthRequired:
-		answer.Code = authRequired
+		answer.Code = acp.AuthRequiredCode
 	case domain.SessionNotFound:
 		answer.Code = resourceNotFound
 	case domain.InvalidParams, domain.CapabilityUnsupported, domain.LimitExceeded:
 		answer.Code = jsonrpc.InvalidParams
 	case domain.AgentError:
-		if code, given := known.Details["code"].(float64); given && code != authRequired {
+		if code, given := known.Details["code"].(float64); given && code != acp.AuthRequiredCode {
 			answer.Code, answer.Data = int(code), nil
 		}
 		if data, given := known.Details["data"]; given {

@@ -16,7 +16,7 @@ type Dialog interface {
 	Take(line string) (answer domain.Answer, done bool)
 }
 
-type permissionDialog struct{ options []domain.PermissionOption }
+type permissionDialog struct{ request *domain.PermissionRequest }
 
 // AskPermission writes a request, with all that the call would do.
 func (c *Conversation) AskPermission(request domain.PermissionRequest) Dialog {
@@ -47,11 +47,11 @@ func (c *Conversation) AskPermission(request domain.PermissionRequest) Dialog {
 	for i, option := range request.Options {
 		c.Note(Plain, "  %d. %s (%s)", i+1, OneLine(option.Name), OneLine(strings.ReplaceAll(option.Kind, "_", " ")))
 	}
-	return permissionDialog{request.Options}
+	return permissionDialog{&request}
 }
 
 func (d permissionDialog) Prompt() string {
-	if _, ok := Pick(d.options, domain.AllowOnce); ok {
+	if d.request.OptionOfKind(domain.AllowOnce) != nil {
 		return "Choose a number, y to allow once, or n to reject:"
 	}
 	return "Choose a number, or n to reject:"
@@ -60,22 +60,15 @@ func (d permissionDialog) Prompt() string {
 func (d permissionDialog) Take(line string) (answer domain.Answer, done bool) {
 	switch number, _ := strconv.Atoi(line); {
 	case IsYes(line):
-		answer.Outcome, done = Pick(d.options, domain.AllowOnce)
+		if allow := d.request.OptionOfKind(domain.AllowOnce); allow != nil {
+			answer.Outcome, done = domain.Selected(allow.OptionID), true
+		}
 	case isNo(line):
-		answer.Outcome, _ = Pick(d.options, domain.RejectOnce)
-		done = true
-	case number >= 1 && number <= len(d.options):
-		answer.Outcome, done = domain.Selected(d.options[number-1].OptionID), true
+		answer.Outcome, done = d.request.Refusal(), true
+	case number >= 1 && number <= len(d.request.Options):
+		answer.Outcome, done = domain.Selected(d.request.Options[number-1].OptionID), true
 	}
 	return answer, done
-}
-
-// Pick selects the first option of a kind. If there is none, it returns domain.NoAnswer.
-func Pick(options []domain.PermissionOption, kind string) (outcome domain.Outcome, found bool) {
-	if i := slices.IndexFunc(options, func(option domain.PermissionOption) bool { return option.Kind == kind }); i >= 0 {
-		return domain.Selected(options[i].OptionID), true
-	}
-	return domain.NoAnswer, false
 }
 
 // IsYes reports whether a line agrees.
