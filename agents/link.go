@@ -50,6 +50,10 @@ func (l *link) Report(command domain.Command) {
 		s.passChunk(chunk.Chunk, &l.agent.secrets)
 		return
 	}
+	if report, ok := command.(domain.Report); ok && l.agent.secrets.configured.Load() != nil {
+		report.Event = s.passAside(report.Event, &l.agent.secrets)
+		command = report
+	}
 	if update, ok := command.(domain.ReportCall); ok {
 		if s.state.BeginsCall(update) {
 			s.releaseText()
@@ -75,7 +79,7 @@ func (l *link) Report(command domain.Command) {
 	s.record(command)
 }
 
-// releaseOutput logs all that is being held back. s.mu is held.
+// releaseOutput logs all that is being held back of the conversation. s.mu is held.
 func (s *session) releaseOutput() {
 	s.releaseText()
 	for _, id := range slices.Sorted(maps.Keys(s.callSeams)) {
@@ -133,6 +137,7 @@ func (s *session) markLink() bool {
 // depended on that. A prompt still being prepared goes on. s.mu is held.
 func (s *session) unlink(cause *domain.Error) {
 	s.releaseOutput()
+	s.releaseAsides()
 	l := s.link
 	if s.link = nil; l != nil {
 		l.remote.Detach()

@@ -260,6 +260,7 @@ func (l *link) answered(p *prompt, end domain.EndTurn, err error) {
 // starts the next prompt that is waiting. s.mu is held.
 func (s *session) closeTurn(command domain.Command) {
 	s.releaseOutput()
+	s.releaseAsides()
 	s.releaseIn = 0
 	var result domain.TurnResult
 	for _, event := range s.record(command) {

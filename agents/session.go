@@ -51,6 +51,8 @@ type session struct {
 	seam *domain.Message
 	// callSeams is the same for tools' output, by the agent's id for the call.
 	callSeams map[string]domain.ReportCall
+	// asideSeams is the same for text beside the conversation, by speaker.
+	asideSeams map[string]aside
 }
 
 type stored struct{}
@@ -68,7 +70,8 @@ func (h *Host) acquire(id string) (*session, error) {
 	if s == nil {
 		s = &session{
 			host: h, id: id, gate: make(chan struct{}, 1), commit: stored{},
-			queued: map[string]*prompt{}, questions: map[string]*question{}, callSeams: map[string]domain.ReportCall{},
+			queued: map[string]*prompt{}, questions: map[string]*question{},
+			callSeams: map[string]domain.ReportCall{}, asideSeams: map[string]aside{},
 		}
 		h.sessions[id] = s
 	}

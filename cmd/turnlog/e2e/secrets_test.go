@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -135,6 +136,53 @@ func TestSecretStreamedInPiecesIsCutOutToo(t *testing.T) {
 	equal(t, "the last two messages", domain.PlainText(slices.Concat(messages[len(messages)-2].Content, messages[len(messages)-1].Content)), "testspass")
 	question.Decide(domain.Selected("allow"))
 	turn.Ends("end_turn")
+}
+
+func TestSecretStreamedBesideTheConversationIsCutOut(t *testing.T) {
+	bed, c := start(t, "--trace")
+	said := func(child, text string) step {
+		chunk := object{"sessionUpdate": "agent_message_chunk", "content": textBlock(text), "_meta": object{"kept": true}}
+		return step{Notify: "session/update", Params: object{"sessionId": child, "update": chunk}}
+	}
+	steps := []step{update("subagent_update", "sessionId", "a"), update("subagent_update", "sessionId", "b")}
+	for i, piece := range []string{"KEY=s", "k-marzipan", "-nougat", "-praline, it says"} {
+		steps = append(steps, said("a", piece), said("b", piece),
+			update("compaction_summary_chunk", "compactionId", "c", "content", textBlock(piece)),
+			update("session_message_chunk", "messageId", "m", "content", textBlock(piece)))
+		if i == 1 {
+			steps = append(steps, step{Permission: "t"})
+		}
+	}
+	steps = append(steps, update("compaction_update", "compactionId", "c", "status", "completed"))
+	agent := bed.Agent(script{On: on{"session/prompt": steps}})
+	agent.Profile.Env = map[string]string{"MODEL_API_KEY": "sk-marzipan-nougat-praline"}
+	turn := c.Send(with(session(c.Create(c.Add(agent))), "prompt", "one"))
+	c.Question().Decide(domain.Selected("allow"))
+	events := turn.Ends("end_turn")
+
+	texts := map[string]string{}
+	for _, e := range events.Of[domain.Compaction]() {
+		texts["summary"] += domain.PlainText(e.Summary)
+	}
+	for _, e := range events.Of[domain.SessionMessage]() {
+		texts["message"] += domain.PlainText(e.Content)
+	}
+	for _, e := range events.Of[domain.Unknown]() {
+		var params struct {
+			SessionID string `json:"sessionId"`
+			Update    struct {
+				Content domain.Block `json:"content"`
+			} `json:"update"`
+		}
+		equal(t, "the fault in a subagent's update", json.Unmarshal(e.Data, &params), nil)
+		contains(t, "a subagent's update", string(e.Data), `"_meta":{"kept":true}`, `"sessionUpdate":"agent_message_chunk"`)
+		texts[params.SessionID] += params.Update.Content.Text
+	}
+	const whole = "KEY=[redacted], it says"
+	equal(t, "the texts", texts, map[string]string{"summary": whole, "message": whole, "a": whole, "b": whole})
+	equal(t, "the compaction's last event", events.Last[domain.Compaction]().Status, "completed")
+	bed.Stop()
+	noLeaks(t, bed, asJSON(events), "marzipan", "nougat", "praline")
 }
 
 func TestAnotherProfilesAgentNeitherGetsNorLogsASecret(t *testing.T) {
