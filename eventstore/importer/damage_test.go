@@ -3,6 +3,7 @@ package importer_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,6 +86,36 @@ func TestDamageIsNamedAndTheRestImported(t *testing.T) {
 			"c-text.jsonl: line 1 is damaged", "d-damaged.jsonl: line 3 is damaged",
 		}, problems)
 		same(t, "user:one assistant:1 notice [end_turn] user:two assistant:2 [end_turn]", log.story())
+	}
+}
+
+func TestADamagedCompanionIsNamedAndARepairLosesNothing(t *testing.T) {
+	for kind, c := range map[string]struct{ pattern, damage, missing string }{
+		"codex":   {"session_index.jsonl", `{"id":"2222` + "\n", "Blue twill"},
+		"copilot": {"session-state/*/workspace.yaml", "name: 'Rye", "Rye: a trial"},
+		"gemini":  {"projects.json", `{"projects":`, "/src/gong"},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			log, folder := newLog(t), fixture(t, kind)
+			found, err := filepath.Glob(filepath.Join(folder, c.pattern))
+			check(t, err)
+			request, sound := domain.ImportRequest{Kind: kind, Path: folder}, read(t, found[0])
+			write(t, found[0], c.damage)
+			for range 2 {
+				problems := log.run(request).Problems
+				same(t, 1, len(problems))
+				said := problems[0].Path + " " + problems[0].Message
+				same(t, true, strings.Contains(said, filepath.Base(found[0])) && strings.Contains(said, "is damaged ("))
+				same(t, false, strings.Contains(log.export(), c.missing))
+			}
+			write(t, found[0], sound)
+			same(t, nil, log.run(request).Problems)
+			same(t, true, strings.Contains(log.export(), c.missing))
+
+			clean := newLog(t)
+			clean.run(request)
+			same(t, slices.Sorted(strings.SplitSeq(clean.story(), "\n")), slices.Sorted(strings.SplitSeq(log.story(), "\n")))
+		})
 	}
 }
 

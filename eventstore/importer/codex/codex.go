@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json/jsontext"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -40,7 +41,8 @@ func find(_ context.Context, path string, found *source.Found) {
 	if folders == nil {
 		folders = []string{path}
 	}
-	titles := titlesNear(path)
+	index := indexNear(path)
+	titles, damage := titlesIn(index)
 	for _, folder := range folders {
 		found.Files(folder, 3, isRollout, func(path string, b *source.Builder) error {
 			r := &reader{Builder: b, titles: titles}
@@ -52,6 +54,13 @@ func find(_ context.Context, path string, found *source.Found) {
 			return err
 		})
 	}
+	if damage != nil {
+		// With no version, a session is read again and gets its name once the index is repaired.
+		for i := range found.Items {
+			found.Items[i].Version = ""
+		}
+		found.Fail(index, damage)
+	}
 }
 
 func isRollout(path string) bool {
@@ -60,26 +69,36 @@ func isRollout(path string) bool {
 	return filepath.Ext(name) == ".jsonl" && name != "history.jsonl" && name != "session_index.jsonl" && (!compressed || !source.Exists(plain))
 }
 
-// titlesNear reads the threads' names from the data folder that path is in.
-func titlesNear(path string) map[string]string {
-	titles := map[string]string{}
+// indexNear returns the index of the data folder that path is in.
+func indexNear(path string) string {
 	for _, folder := range rolloutFolders {
 		if home, _, found := strings.CutLast(filepath.ToSlash(path)+"/", "/"+folder+"/"); found && !source.IsFolder(filepath.Join(path, "sessions")) {
 			path = home
 		}
 	}
+	return filepath.Join(path, "session_index.jsonl")
+}
+
+// titlesIn reads the threads' names, as many as it can, and returns the first damage.
+func titlesIn(index string) (titles map[string]string, damage error) {
 	// The index is optional: a session that it does not name is named after its first prompt.
-	_ = source.Lines(filepath.Join(path, "session_index.jsonl"), func(line source.Line) error {
+	if !source.Exists(index) {
+		return nil, nil
+	}
+	titles = map[string]string{}
+	err := source.Lines(index, func(line source.Line) error {
 		var entry struct {
 			ID   string `json:"id"`
 			Name string `json:"thread_name"`
 		}
-		if source.Decode(line.Text, &entry) == nil {
+		if cause := source.Decode(line.Text, &entry); cause == nil {
 			titles[entry.ID] = entry.Name
+		} else if torn, _ := line.Damage(); !torn && damage == nil {
+			damage = fmt.Errorf("line %d is damaged (%v), so a session may lack its name; repair or remove the line and import again", line.Number, cause)
 		}
 		return nil
 	})
-	return titles
+	return titles, cmp.Or(err, damage)
 }
 
 type record struct {

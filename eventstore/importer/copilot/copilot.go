@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json/jsontext"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -111,11 +110,14 @@ type reader struct {
 func read(path string, b *source.Builder) error {
 	var workspace struct{ Cwd, Name, Summary string }
 	// The events are complete without this file, but for the name.
-	if text, err := source.ReadFile(os.DirFS(filepath.Dir(path)), "workspace.yaml"); err == nil && yaml.Unmarshal(text, &workspace) == nil {
-		b.Cwd, b.Name = workspace.Cwd, cmp.Or(workspace.Name, workspace.Summary)
-	}
+	damage := source.Companion(filepath.Join(filepath.Dir(path), "workspace.yaml"), func(text []byte) error { return yaml.Unmarshal(text, &workspace) })
+	b.Cwd, b.Name = workspace.Cwd, cmp.Or(workspace.Name, workspace.Summary)
 	r := &reader{Builder: b, assets: map[string]attachment{}, queries: map[string]jsontext.Value{}}
-	return source.Records(b, path, "Copilot CLI", r.record)
+	err := source.Records(b, path, "Copilot CLI", r.record)
+	if damage != nil {
+		b.Miss("workspace.yaml, which names the session,", damage)
+	}
+	return err
 }
 
 func (r *reader) record(e *event, line []byte) {

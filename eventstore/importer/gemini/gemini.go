@@ -13,6 +13,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json/jsontext"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,10 +87,15 @@ func read(path string, b *source.Builder) error {
 	} else if err := source.Records(b, path, program, j.record); err != nil {
 		return err
 	}
-	if !j.subagent {
-		b.Cwd = projectOf(filepath.Dir(filepath.Dir(path)), j.projectHash)
-		j.replay()
+	if j.subagent {
+		return nil
 	}
+	var err error
+	if b.Cwd, err = projectOf(filepath.Dir(filepath.Dir(path)), j.projectHash); err != nil {
+		// A session's folder is logged once, so a later import could not add it.
+		return fmt.Errorf("its folder is unknown, because %w; repair that file, or move it away to import the session without a folder", err)
+	}
+	j.replay()
 	return nil
 }
 
@@ -141,19 +147,26 @@ func (j *journal) put(m *message, text []byte, rewritten bool) {
 
 // projectOf returns the folder that a project's data belongs to. Older releases
 // record only its hash, which projects.json may explain.
-func projectOf(data, hash string) string {
-	if root, err := source.ReadFile(os.DirFS(data), ".project_root"); err == nil {
-		return string(root)
+func projectOf(data, hash string) (project string, err error) {
+	marker := filepath.Join(data, ".project_root")
+	if err := source.Companion(marker, func(text []byte) error { project = string(text); return nil }); err != nil {
+		return "", fmt.Errorf("%s cannot be read (%v)", marker, err)
+	}
+	// Outside Gemini's own layout, a file of that name is someone else's.
+	if project != "" || filepath.Base(filepath.Dir(data)) != "tmp" {
+		return project, nil
 	}
 	var known struct {
 		Projects map[string]string `json:"projects"`
 	}
-	if text, err := source.ReadFile(os.DirFS(filepath.Dir(filepath.Dir(data))), "projects.json"); err == nil && source.Decode(text, &known) == nil {
-		for folder, name := range known.Projects {
-			if sum := sha256.Sum256([]byte(folder)); hex.EncodeToString(sum[:]) == hash || name == filepath.Base(data) {
-				return folder
-			}
+	registry := filepath.Join(filepath.Dir(filepath.Dir(data)), "projects.json")
+	if err := source.Companion(registry, func(text []byte) error { return source.Decode(text, &known) }); err != nil {
+		return "", fmt.Errorf("%s is damaged (%v)", registry, err)
+	}
+	for folder, name := range known.Projects {
+		if sum := sha256.Sum256([]byte(folder)); hex.EncodeToString(sum[:]) == hash || name == filepath.Base(data) {
+			return folder, nil
 		}
 	}
-	return ""
+	return "", nil
 }

@@ -209,6 +209,12 @@ func (b *Builder) Keep(kind string, record []byte) {
 // Skip notes, in the session and for the report, that a record is unreadable.
 func (b *Builder) Skip(what string, cause error) {
 	b.Notice("warning", "A damaged record was left out here: "+what)
+	b.Miss(what, cause)
+}
+
+// Miss notes for the report that something is unreadable. The session is then
+// read again by the next import.
+func (b *Builder) Miss(what string, cause error) {
 	if b.Damaged++; b.Damaged == 1 {
 		b.Problem = what + " is damaged (" + cause.Error() + ")"
 	}

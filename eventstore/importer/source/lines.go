@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -49,6 +50,19 @@ func ReadFile(folder fs.FS, name string) ([]byte, error) {
 	}
 	data, err = io.ReadAll(asText(bytes.NewReader(data)))
 	return withoutNUL(data), err
+}
+
+// Companion calls read with the text of a file that says more about a history.
+// One that is absent or empty says nothing, which is no error.
+func Companion(path string, read func(text []byte) error) error {
+	text, err := ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil || len(text) == 0:
+		return err
+	}
+	return read(text)
 }
 
 // withoutNUL drops the zeros that a crash leaves around a record, and escapes
