@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -68,8 +69,10 @@ Each setting can also stand in config.json in the data folder, under its flag's 
 	return cmd
 }
 
-// stopSignals end a command cleanly.
-var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+// stopSignals end a command cleanly. Listening for a hangup that nohup has set aside would bring it back.
+var stopSignals = slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, func(stop os.Signal) bool {
+	return stop == syscall.SIGHUP && signal.Ignored(stop)
+})
 
 // serve runs until a signal or a client stops it. It calls ready with the panel's link.
 func serve(ctx context.Context, s settings, ready func(link string)) (err error) {

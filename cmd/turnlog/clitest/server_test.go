@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -128,6 +129,10 @@ func TestEachCallerBringsItsOwnWorld(t *testing.T) {
 }
 
 func TestBackgroundServerExitsWhenUnused(t *testing.T) {
+	// Under nohup, children inherit an ignored SIGHUP. One that is handled here has its default in them.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	s := newShell(t)
 	s.Write("data/config.json", `{"listen": "127.0.0.1:0", "exit-after": "2s"}`)
 	s.addAgent("fx", fixture.Script{})
@@ -140,6 +145,20 @@ func TestBackgroundServerExitsWhenUnused(t *testing.T) {
 		return err != nil
 	})
 	s.equal(s.sessions()[0].StopReason, "end_turn")
+}
+
+func TestAServerUnderNohupOutlivesItsTerminal(t *testing.T) {
+	s := newShell(t)
+	s.addAgent("fx", fixture.Script{})
+	s.ok("stop")
+	cmd := s.Command("serve", "--no-open")
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `trap '' HUP; exec "$@"`, "sh", cmd.Path}, cmd.Args[1:]...)
+	server := s.start(cmd).await("http://")
+	s.Must(server.cmd.Process.Signal(syscall.SIGHUP))
+	s.equal(s.ok("run", "still here"), "still here\n")
+	s.equal(s.status().PID, server.cmd.Process.Pid)
+	s.ok("stop")
+	server.exits(0)
 }
 
 func TestAKilledServerIsReplaced(t *testing.T) {
