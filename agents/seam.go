@@ -20,15 +20,23 @@ func (s *session) passChunk(chunk domain.Message, secrets *redactor) {
 		}
 	}
 	s.releaseText()
-	// Outside a turn, no end would come to release it.
-	if start := secrets.unfinished(block.Text); start != "" && s.state.Turn != nil {
+	if ready, start := s.holdBack(block.Text, secrets); start != "" {
 		held, rest := chunk, block
-		rest.Text, block.Text = start, strings.TrimSuffix(block.Text, start)
+		rest.Text, block.Text = start, ready
 		held.Content = []domain.Block{rest}
 		s.seam = &held
 	}
 	chunk.Content = []domain.Block{block}
 	s.record(domain.ReportChunk{Chunk: chunk})
+}
+
+// holdBack splits off the end of streamed text that could be the start of a secret. s.mu is held.
+func (s *session) holdBack(text string, secrets *redactor) (ready, start string) {
+	// Outside a turn, no end would come to release it.
+	if s.state.Turn != nil {
+		start = secrets.unfinished(text)
+	}
+	return strings.TrimSuffix(text, start), start
 }
 
 // releaseText logs the text that waits in s.seam. s.mu is held.

@@ -30,9 +30,10 @@ func (s *session) passAside(event domain.Event, secrets *redactor) domain.Event 
 		text = string(secrets.frame([]byte(held.text + text)))
 	}
 	s.releaseAside(next.speaker)
-	if start := secrets.unfinished(text); start != "" && s.state.Turn != nil {
+	text, start := s.holdBack(text, secrets)
+	if start != "" {
 		held := next
-		held.text, text = start, strings.TrimSuffix(text, start)
+		held.text = start
 		s.asideSeams[next.speaker] = held
 	}
 	if text == next.text {
@@ -90,6 +91,9 @@ func piece(speaker string, mode domain.Mode, blocks []domain.Block, put func([]d
 
 // subagentPiece reads a subagent's update, which the log keeps as it came.
 func subagentPiece(e domain.Unknown) aside {
+	if !strings.HasSuffix(e.SessionUpdate, "_chunk") && e.SessionUpdate != "tool_call" {
+		return aside{}
+	}
 	var params struct {
 		SessionID string `json:"sessionId"`
 		Update    struct {
@@ -98,9 +102,6 @@ func subagentPiece(e domain.Unknown) aside {
 			Rest      jsontext.Value `json:",embed"`
 		} `json:"update"`
 		Rest jsontext.Value `json:",embed"`
-	}
-	if !strings.HasSuffix(e.SessionUpdate, "_chunk") && e.SessionUpdate != "tool_call" {
-		return aside{}
 	}
 	// A tool call's content is no block, and only its session matters here.
 	if json.Unmarshal(e.Data, &params, domain.Lenient) != nil {
