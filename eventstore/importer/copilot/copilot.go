@@ -110,7 +110,10 @@ type reader struct {
 func read(path string, b *source.Builder) error {
 	var workspace struct{ Cwd, Name, Summary string }
 	// The events are complete without this file, but for the name.
-	damage := source.Companion(filepath.Join(filepath.Dir(path), "workspace.yaml"), func(text []byte) error { return yaml.Unmarshal(text, &workspace) })
+	text, damage := source.Companion(filepath.Join(filepath.Dir(path), "workspace.yaml"))
+	if damage == nil {
+		damage = yaml.Unmarshal(text, &workspace)
+	}
 	b.Cwd, b.Name = workspace.Cwd, cmp.Or(workspace.Name, workspace.Summary)
 	r := &reader{Builder: b, assets: map[string]attachment{}, queries: map[string]jsontext.Value{}}
 	err := source.Records(b, path, "Copilot CLI", r.record)

@@ -14,7 +14,6 @@ import (
 	"encoding/hex"
 	"encoding/json/jsontext"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,7 +73,7 @@ type journal struct {
 func read(path string, b *source.Builder) error {
 	j := &journal{Builder: b, byID: map[string]*message{}}
 	if strings.EqualFold(filepath.Ext(path), ".json") {
-		text, err := source.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		text, err := source.ReadFile(path)
 		if err != nil {
 			return err
 		}
@@ -147,20 +146,25 @@ func (j *journal) put(m *message, text []byte, rewritten bool) {
 
 // projectOf returns the folder that a project's data belongs to. Older releases
 // record only its hash, which projects.json may explain.
-func projectOf(data, hash string) (project string, err error) {
+func projectOf(data, hash string) (string, error) {
 	marker := filepath.Join(data, ".project_root")
-	if err := source.Companion(marker, func(text []byte) error { project = string(text); return nil }); err != nil {
+	root, err := source.Companion(marker)
+	if err != nil {
 		return "", fmt.Errorf("%s cannot be read (%v)", marker, err)
 	}
-	// Outside Gemini's own layout, a file of that name is someone else's.
-	if project != "" || filepath.Base(filepath.Dir(data)) != "tmp" {
-		return project, nil
+	// Outside Gemini's own layout, a projects.json is someone else's.
+	if len(root) > 0 || filepath.Base(filepath.Dir(data)) != "tmp" {
+		return string(root), nil
 	}
 	var known struct {
 		Projects map[string]string `json:"projects"`
 	}
 	registry := filepath.Join(filepath.Dir(filepath.Dir(data)), "projects.json")
-	if err := source.Companion(registry, func(text []byte) error { return source.Decode(text, &known) }); err != nil {
+	text, err := source.Companion(registry)
+	if err == nil && len(text) > 0 {
+		err = source.Decode(text, &known)
+	}
+	if err != nil {
 		return "", fmt.Errorf("%s is damaged (%v)", registry, err)
 	}
 	for folder, name := range known.Projects {

@@ -125,7 +125,7 @@ func timeOf(column string) source.Time {
 // readFiles reads the session at storage/session/PROJECT/ID.json. Its messages
 // are in storage/message/ID/, and their parts in storage/part/MESSAGE/.
 func readFiles(file string, b *source.Builder) error {
-	text, err := source.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file))
+	text, err := source.ReadFile(file)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func filesIn(storage fs.FS, folder string) (files []stored, err error) {
 	}
 	for _, entry := range entries {
 		if id, isJSON := strings.CutSuffix(entry.Name(), ".json"); isJSON {
-			text, err := source.ReadFile(storage, path.Join(folder, entry.Name()))
+			text, err := source.ReadIn(storage, path.Join(folder, entry.Name()))
 			if err != nil {
 				return nil, fmt.Errorf("cannot read a part of it: %w", err)
 			}

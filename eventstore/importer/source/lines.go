@@ -43,7 +43,12 @@ func asText(in io.Reader) io.Reader {
 }
 
 // ReadFile returns the text of a file that holds one record.
-func ReadFile(folder fs.FS, name string) ([]byte, error) {
+func ReadFile(path string) ([]byte, error) {
+	return ReadIn(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+}
+
+// ReadIn is ReadFile for a name inside a folder.
+func ReadIn(folder fs.FS, name string) ([]byte, error) {
 	data, err := fs.ReadFile(folder, name)
 	if err != nil {
 		return nil, err
@@ -52,17 +57,13 @@ func ReadFile(folder fs.FS, name string) ([]byte, error) {
 	return withoutNUL(data), err
 }
 
-// Companion calls read with the text of a file that says more about a history.
-// One that is absent or empty says nothing, which is no error.
-func Companion(path string, read func(text []byte) error) error {
-	text, err := ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil || len(text) == 0:
-		return err
+// Companion is ReadFile for a file that says more about a history, and so may be absent.
+func Companion(path string) ([]byte, error) {
+	text, err := ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	return read(text)
+	return text, err
 }
 
 // withoutNUL drops the zeros that a crash leaves around a record, and escapes
